@@ -1,0 +1,12 @@
+//! Poll-based executors and a thread pool. Nothing here knows of Node.
+
+#![forbid(unsafe_code)]
+
+mod bell;
+mod listener;
+mod spin;
+mod sync;
+
+pub use bell::Bell;
+pub use listener::Listener;
+pub use spin::Spinner;

@@ -1,0 +1,48 @@
+//! A thread that listens to a bell and also has an event loop to keep turning.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::{Bell, Spinner};
+
+/// How long a thread may work or spin before its event loop gets a turn.
+const STINT: Duration = Duration::from_millis(1);
+
+/// The listening end of a [`Bell`]. It stays on one thread.
+pub struct Listener {
+    bell: Arc<Bell>,
+    spinner: RefCell<Spinner>,
+    stint_ends: Cell<Instant>,
+}
+
+impl Listener {
+    pub fn new(bell: Bell) -> Self {
+        Self {
+            bell: Arc::new(bell),
+            spinner: RefCell::default(),
+            stint_ends: Cell::new(Instant::now()),
+        }
+    }
+
+    pub fn bell(&self) -> &Arc<Bell> {
+        &self.bell
+    }
+
+    /// Starts a stint of work, and takes any ring: the caller is about to look everywhere.
+    pub fn begin_stint(&self) {
+        self.stint_ends.set(Instant::now() + STINT);
+        self.bell.take();
+    }
+
+    /// Whether the stint is still on at `now`.
+    pub fn has_time(&self, now: Instant) -> bool {
+        now < self.stint_ends.get()
+    }
+
+    /// Spins for a ring, if the stint is still on, and takes it.
+    pub fn linger(&self) -> bool {
+        let now = Instant::now();
+        self.has_time(now) && self.spinner.borrow_mut().spin(&self.bell, now)
+    }
+}

@@ -1,0 +1,8 @@
+//! The Node-API binding. It converts and forwards; `wakepool-core` decides.
+//!
+//! Exports are free functions over integer handles, because a `#[napi]` method takes a
+//! process-wide lock. Each one opts in to `catch_unwind`.
+
+mod handles;
+pub mod reactor;
+mod summons;

@@ -1,0 +1,41 @@
+// Bundles src/ into dist/. CommonJS holds the one copy of the code and its state;
+// each ES module entry only names its exports.
+
+import { existsSync, rmSync, writeFileSync } from 'node:fs'
+import { build } from 'rolldown'
+
+const entries = {
+  index: 'src/index.ts',
+  testing: 'src/testing/index.ts',
+  worker: 'src/worker/main.ts',
+}
+const input = Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)))
+
+rmSync('dist', { recursive: true, force: true })
+const { output } = await build({
+  input,
+  platform: 'node',
+  external: [/native\/binding\.js$/, '@sinonjs/fake-timers'],
+  makeAbsoluteExternalsRelative: false,
+  transform: { target: 'node20.19' },
+  output: {
+    dir: 'dist',
+    format: 'cjs',
+    strict: true,
+    chunkFileNames: '[name].js',
+    // One scope for all that is hot, so that calls between source files stay direct.
+    codeSplitting: {
+      groups: [{ name: 'runtime', test: /src[\\/](?!testing[\\/]|index\.ts|worker[\\/]main\.ts)/ }],
+    },
+  },
+})
+
+for (const { name, exports, isEntry } of output) {
+  if (!isEntry || name === 'worker') continue
+  writeFileSync(
+    `dist/${name}.mjs`,
+    `import { createRequire } from 'node:module'\n` +
+      `export const { ${exports.join(', ')} } = createRequire(import.meta.url)('./${name}.js')\n`,
+  )
+  writeFileSync(`dist/${name}.d.mts`, `export * from './${entries[name].slice(4, -3)}.js'\n`)
+}

@@ -1,0 +1,67 @@
+import { inspect } from 'node:util'
+
+function mustBe(name: string, expected: string, value: unknown): string {
+  const shown = inspect(value, { depth: 0, maxArrayLength: 5, maxStringLength: 80 })
+  return `${name} must be ${expected}, not ${shown}`
+}
+
+/** The error for a value of the wrong type. */
+export function wrongType(name: string, expected: string, value: unknown): TypeError {
+  return new TypeError(mustBe(name, expected, value))
+}
+
+/** Passes a whole number from `min` to `max`. `Infinity` passes only if it is `max`. */
+export function checkCount(name: string, value: unknown, min: number, max: number): number {
+  if (typeof value !== 'number') throw wrongType(name, 'a number', value)
+  if (value >= min && value <= max && Math.floor(value) === value) return value
+  const range = max === Infinity ? `from ${min}, or Infinity` : `from ${min} to ${max}`
+  throw new RangeError(mustBe(name, `a whole number ${range}`, value))
+}
+
+/** Passes milliseconds from 0 to `Infinity`. */
+export function checkMs(name: string, value: unknown): number {
+  if (typeof value !== 'number') throw wrongType(name, 'a number of milliseconds', value)
+  if (value >= 0) return value
+  throw new RangeError(mustBe(name, '0 or more milliseconds', value))
+}
+
+export function checkBoolean(name: string, value: unknown): boolean {
+  if (typeof value !== 'boolean') throw wrongType(name, 'true or false', value)
+  return value
+}
+
+/** Goes by shape, since test runners bring an `AbortSignal` class of their own. */
+export function checkSignal(name: string, value: unknown): AbortSignal {
+  const signal = value as AbortSignal | null | undefined
+  if (typeof signal?.aborted === 'boolean' && typeof signal.addEventListener === 'function') {
+    return signal
+  }
+  throw wrongType(name, 'an AbortSignal', value)
+}
+
+type Checks = Record<string, (name: string, value: unknown) => unknown>
+export type Checked<C extends Checks> = { [Name in keyof C]?: ReturnType<C[Name]> }
+
+// Cheaper to make than `Object.create(null)`, and as deaf to `Object.prototype`.
+class Bare {}
+Object.setPrototypeOf(Bare.prototype, null)
+
+/** Passes each own, defined option through its check, and refuses those that have none. */
+export function checkOptions<C extends Checks>(options: unknown, checks: C): Checked<C> {
+  const checked = new Bare() as Record<string, unknown>
+  if (options === undefined) return checked as Checked<C>
+  if (typeof options !== 'object' || options === null || Array.isArray(options)) {
+    throw wrongType('options', 'an object', options)
+  }
+  for (const name of Object.keys(options)) {
+    const value = (options as Record<string, unknown>)[name]
+    if (!Object.hasOwn(checks, name)) {
+      const known = Object.keys(checks).join(', ')
+      throw new TypeError(
+        `Unknown option ${name}: ${inspect(value, { depth: 0 })}. Known: ${known}`,
+      )
+    }
+    if (value !== undefined) checked[name] = checks[name]!(name, value)
+  }
+  return checked as Checked<C>
+}

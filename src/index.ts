@@ -1,0 +1,1 @@
+export { WakepoolError, type WakepoolErrorCode } from './errors.js'

@@ -1,0 +1,138 @@
+// Where this thread waits for other threads: on its event loop, or blocked.
+
+import timers from 'node:timers'
+import { native } from './native.js'
+
+// Taken now, so that a test's fake timers cannot stall a real pool.
+const { setImmediate, setTimeout, clearTimeout } = timers
+const MAX_DELAY = 2 ** 31 - 1
+const resolved = Promise.resolve()
+
+/** Something on this thread that other threads send messages to. */
+export interface Driver {
+  /** Whether a message may come within microseconds, and so is worth spinning for. */
+  readonly expecting: boolean
+  /** Whether the process must stay alive for it, as of the last `tick`. */
+  readonly holding: boolean
+  /** Handles a bounded share of what has arrived. True if there was anything. */
+  turn(blocked: boolean): boolean
+  /** Handles what is due, and returns the milliseconds until more is. */
+  tick(blocked: boolean): number
+}
+
+/** Replaced, never changed in place: a turn may add or remove a driver. */
+let drivers: readonly Driver[] = []
+let bell = -1
+let stepQueued = false
+let visitQueued = false
+let alarm: NodeJS.Timeout | undefined
+let promisedWakes = 0
+
+/** The handle of the bell that other threads ring. */
+export function ownBell(): number {
+  if (bell < 0) bell = native.bellCreate(queueVisit)
+  return bell
+}
+
+export function addDriver(driver: Driver): void {
+  drivers = [...drivers, driver]
+}
+
+export function removeDriver(driver: Driver): void {
+  drivers = drivers.filter((other) => other !== driver)
+  queueVisit()
+}
+
+/** Call after anything that may bring a message, or change a deadline. */
+export function attend(): void {
+  if (!stepQueued) {
+    stepQueued = true
+    void resolved.then(step)
+  }
+  queueVisit()
+}
+
+// A ring only queues a visit. Node runs up to 1,000 thread-safe calls in a row,
+// so working inside one would starve the event loop.
+function queueVisit(): void {
+  if (visitQueued) return
+  visitQueued = true
+  setImmediate(visit)
+}
+
+/** The fast path, from a microtask. It can give up at any point, because a visit is queued. */
+function step(): void {
+  stepQueued = false
+  if (isExpecting() && native.bellLinger(bell) && turnExpecting(false) && isExpecting()) attend()
+}
+
+/** Looks everywhere, from the event loop, and leaves only if there was nothing. */
+function visit(): void {
+  visitQueued = false
+  native.bellBeginStint(ownBell())
+  let rests = false
+  try {
+    const due = tickAll(false)
+    rests = !turnAll(false) && native.bellLeave(bell)
+    if (rests) setAlarm(due)
+  } finally {
+    if (!rests) attend()
+  }
+}
+
+function setAlarm(due: number): void {
+  const holding = drivers.some((driver) => driver.holding)
+  clearTimeout(alarm)
+  alarm = undefined
+  if (!holding && due === Infinity) return
+  alarm = setTimeout(queueVisit, Math.min(Math.ceil(due), MAX_DELAY))
+  if (!holding) alarm.unref()
+}
+
+function isExpecting(): boolean {
+  for (let i = 0; i < drivers.length; i++) if (drivers[i]!.expecting) return true
+  return false
+}
+
+function turnExpecting(blocked: boolean): boolean {
+  const all = drivers
+  let worked = false
+  for (let i = 0; i < all.length; i++) if (all[i]!.expecting && all[i]!.turn(blocked)) worked = true
+  return worked
+}
+
+function turnAll(blocked: boolean): boolean {
+  let worked = false
+  for (const driver of drivers) if (driver.turn(blocked)) worked = true
+  return worked
+}
+
+function tickAll(blocked: boolean): number {
+  let due = Infinity
+  for (const driver of drivers) due = Math.min(due, driver.tick(blocked))
+  return due
+}
+
+/**
+ * Blocks until a driver has handled something, for `ms` at most, and often for less:
+ * call it in a loop. With 0 it only serves what has arrived.
+ */
+export function block(ms: number): void {
+  ownBell()
+  // What is taken from the bell here must not be missed by the event loop later.
+  if (drivers.length > 0) queueVisit()
+  if (ms > 0 && isExpecting() && native.bellLinger(bell) && turnExpecting(true)) return
+  native.bellBeginStint(bell)
+  const due = Math.min(ms, tickAll(true))
+  if (!turnAll(true) && due > 0 && native.bellPark(bell, due)) turnAll(true)
+}
+
+/** Counts, with 1 and then -1, each thing by which a driver's turn may wake a task. */
+export function promiseWake(change: 1 | -1): void {
+  promisedWakes += change
+}
+
+/** Whether `block` could still wake a task. */
+export function canWake(): boolean {
+  return promisedWakes > 0
+}
