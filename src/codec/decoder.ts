@@ -1,0 +1,232 @@
+import { readBuffer, readResizableBuffer, readView } from './binary.js'
+import { fillError, readBareError } from './errors.js'
+import * as Tag from './format.js'
+import { readDoubles, readInts } from './numbers.js'
+import { assign, OMITTED } from './properties.js'
+import { Reader, type Source } from './reader.js'
+import { countUse, readShape, type ReceivedShape } from './shapes.js'
+
+/** Puts a container's values into it, once they have all been read. */
+type Fill<Target, Detail> = (target: Target, values: unknown[], detail: Detail) => void
+
+/** The values of one container, being read without recursion. */
+interface Frame {
+  readonly values: unknown[]
+  next: number
+  readonly done: (() => void) | undefined
+}
+
+/** Reads one message. A container is made empty first, so that its values can refer to it. */
+export class Decoder extends Reader {
+  declare private readonly parceled: unknown[] | undefined
+  declare private shapes: ReceivedShape[] | undefined
+  /** The objects that references point to, by position. */
+  declare private referenced: Map<number, unknown> | undefined
+  declare private depth: number
+  declare private frames: Frame[] | undefined
+
+  constructor(source: Source, parceled: unknown[] | undefined) {
+    super(source)
+    this.parceled = parceled
+    this.shapes = undefined
+    this.referenced = undefined
+    this.depth = 0
+    this.frames = undefined
+  }
+
+  value(): unknown {
+    const tag = this.byte()
+    if (tag === Tag.INT) return this.int()
+    if (tag === Tag.LATIN1) return this.latin1()
+    if (tag === Tag.DOUBLE) return this.double()
+    return this.other(tag)
+  }
+
+  private other(tag: number): unknown {
+    switch (tag) {
+      case Tag.RECORD:
+        return this.record(this.shapes![this.count()]!, -1)
+      case Tag.ARRAY:
+        return this.array(-1)
+      case Tag.NEW_RECORD:
+        return this.record(this.newShape(), -1)
+      case Tag.UNDEFINED:
+        return undefined
+      case Tag.NULL:
+        return null
+      case Tag.FALSE:
+        return false
+      case Tag.TRUE:
+        return true
+      case Tag.UTF16:
+        return this.utf16()
+      case Tag.STRING_BLOB:
+        return this.source.takeString()
+      case Tag.REFERENCE:
+        return this.referenced!.get(this.int())
+      default:
+        if (tag < Tag.REFERENCED) return this.container(tag, -1)
+        return this.container(tag - Tag.REFERENCED, this.position - 1 - this.source.start)
+    }
+  }
+
+  /** `id` is the position by which references know the object, or −1 if none does. */
+  private container(tag: number, id: number): unknown {
+    switch (tag) {
+      case Tag.RECORD:
+        return this.record(this.shapes![this.count()]!, id)
+      case Tag.ARRAY:
+        return this.array(id)
+      case Tag.NEW_RECORD:
+        return this.record(this.newShape(), id)
+      case Tag.DICTIONARY:
+        return this.properties(this.remember({}, id), this.keys())
+      case Tag.KEYED_ARRAY:
+        return this.properties(this.remember(sparseArray(this.count()), id), this.keys())
+      case Tag.MAP:
+        return this.children(this.remember(new Map(), id), this.count(), fillMap, undefined)
+      case Tag.SET:
+        return this.children(this.remember(new Set(), id), this.count(), fillSet, undefined)
+      case Tag.ERROR:
+        return this.error(this.remember(readBareError(this), id))
+      default:
+        return this.remember(this.leaf(tag), id)
+    }
+  }
+
+  private leaf(tag: number): unknown {
+    switch (tag) {
+      case Tag.DATE:
+        return new Date(this.double())
+      case Tag.VIEW:
+        return readView(this)
+      case Tag.BUFFER:
+      case Tag.BUFFER_BLOB:
+        return readBuffer(this, tag)
+      case Tag.RESIZABLE_BUFFER:
+        return readResizableBuffer(this)
+      case Tag.INT_ARRAY:
+        return readInts(this)
+      case Tag.DOUBLE_ARRAY:
+        return readDoubles(this)
+      case Tag.BIGINT:
+        return this.view.getBigInt64(this.skip(8), true)
+      case Tag.LONG_BIGINT:
+        return parseBigInt(this.value() as string)
+      case Tag.REGEXP:
+        return new RegExp(this.value() as string, this.value() as string)
+      case Tag.BOXED:
+        return Object(this.value())
+      case Tag.PARCELED:
+        return this.parceled![this.count()]
+      case Tag.OMITTED:
+        return OMITTED
+      default:
+        throw new Error(`wakepool read a corrupt message: unknown tag ${tag}`)
+    }
+  }
+
+  private remember<T>(object: T, id: number): T {
+    if (id >= 0) (this.referenced ??= new Map()).set(id, object)
+    return object
+  }
+
+  private newShape(): ReceivedShape {
+    const shape = readShape(this)
+    if (this.shapes === undefined) this.shapes = [shape]
+    else this.shapes.push(shape)
+    return shape
+  }
+
+  private record(shape: ReceivedShape, id: number): object {
+    // A literal makes its object last, too late for a reference from within.
+    if (shape.build === undefined || id >= 0 || this.depth >= Tag.RECURSION_DEPTH) {
+      countUse(shape)
+      return this.properties(this.remember({}, id), shape.keys)
+    }
+    this.depth++
+    const object = shape.build(this)
+    this.depth--
+    return object
+  }
+
+  private array(id: number): unknown[] {
+    const array = this.remember(newArray(this.count()), id)
+    if (this.depth >= Tag.RECURSION_DEPTH) this.stack(array, undefined)
+    else this.recurse(array)
+    return array
+  }
+
+  private error(error: Error): Error {
+    const hidden = this.count()
+    const keys = this.keys()
+    return this.children(error, keys.length, fillError, { keys, hidden })
+  }
+
+  private keys(): string[] {
+    const keys = newArray(this.count())
+    for (let i = 0; i < keys.length; i++) keys[i] = this.value()
+    return keys as string[]
+  }
+
+  private properties(target: object, keys: string[]): object {
+    return this.children(target, keys.length, assign, keys)
+  }
+
+  private children<T, D>(target: T, count: number, fill: Fill<T, D>, detail: D): T {
+    const values = newArray(count)
+    if (this.depth >= Tag.RECURSION_DEPTH) {
+      this.stack(values, fill.bind(undefined, target, values, detail))
+    } else {
+      this.recurse(values)
+      fill(target, values, detail)
+    }
+    return target
+  }
+
+  private recurse(values: unknown[]): void {
+    this.depth++
+    for (let i = 0; i < values.length; i++) values[i] = this.value()
+    this.depth--
+  }
+
+  /** Reads the values from a stack on the heap: now, or next if such a walk is under way. */
+  private stack(values: unknown[], done: (() => void) | undefined): void {
+    const first = { values, next: 0, done }
+    if (this.frames !== undefined) return void this.frames.push(first)
+    const frames = (this.frames = [first])
+    while (frames.length > 0) {
+      const frame = frames[frames.length - 1]!
+      if (frame.next < frame.values.length) frame.values[frame.next++] = this.value()
+      else frames.pop()!.done?.()
+    }
+    this.frames = undefined
+  }
+}
+
+function newArray(length: number): unknown[] {
+  // oxlint-disable-next-line no-new-array
+  return new Array(length)
+}
+
+/** An array of holes, which takes no memory for them if there are many. */
+function sparseArray(length: number): unknown[] {
+  const array: unknown[] = []
+  if (length > 0) {
+    array[length - 1] = undefined
+    delete array[length - 1]
+  }
+  return array
+}
+
+function fillMap(map: Map<unknown, unknown>, values: unknown[]): void {
+  for (let i = 0; i < values.length; i += 2) map.set(values[i], values[i + 1])
+}
+
+function fillSet(set: Set<unknown>, values: unknown[]): void {
+  for (let i = 0; i < values.length; i++) set.add(values[i])
+}
+
+function parseBigInt(hex: string): bigint {
+  return hex.startsWith('-') ? -BigInt(`0x${hex.slice(1)}`) : BigInt(`0x${hex}`)
+}

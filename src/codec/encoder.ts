@@ -1,0 +1,275 @@
+import { types } from 'node:util'
+import * as binary from './binary.js'
+import { writeError } from './errors.js'
+import * as Tag from './format.js'
+import { isHostObject, looksPlain } from './hosts.js'
+import { lineageOf } from './lineage.js'
+import { LONG_ARRAY, writeNumbers } from './numbers.js'
+import { cannotSend, describe, MAX_DEPTH, tooDeep } from './refusal.js'
+import { Seen } from './seen.js'
+import { findShape, writeShape } from './shapes.js'
+import { Writer } from './writer.js'
+
+const { isProxy, isDate, isMap, isSet, isSharedArrayBuffer } = types
+const { getTime } = Date.prototype
+const { includes } = Array.prototype
+const mapForEach = Map.prototype.forEach
+const setForEach = Set.prototype.forEach
+
+/** The values of one container, being written without recursion. */
+interface Frame {
+  readonly values: readonly unknown[]
+  next: number
+  /** Whether a value that cannot be sent is left out; and then, how to take the latest back. */
+  readonly optional: boolean
+  undo: (() => void) | undefined
+}
+
+/** Numbers the messages of all encoders on this thread. */
+let messages = 0
+
+/** Walks a value and writes it. Every container ends by handing its values to `children`. */
+export class Encoder extends Writer {
+  /** The items being transferred, with their indexes in `parceled`. */
+  moved: Map<unknown, number> | undefined = undefined
+  parceled: unknown[] | undefined = undefined
+  private readonly seen = new Seen()
+  private depth = 0
+  private frames: Frame[] | undefined = undefined
+  /** Optional values that failed once, and are not tried again. */
+  private unsendable: Set<unknown> | undefined = undefined
+  private message = messages++
+  private shapeCount = 0
+
+  /** Lets go of the message. Its bytes stay until the next is written. */
+  reset(): void {
+    this.position = this.blobLength = this.depth = 0
+    this.blobs = this.moved = this.parceled = this.frames = this.unsendable = undefined
+    if (this.seen.count === 0) return
+    this.seen.truncate(0)
+    this.message = messages++
+    this.shapeCount = 0
+  }
+
+  value(value: unknown): void {
+    if (typeof value === 'string') this.string(value)
+    else if (typeof value === 'number') this.number(value)
+    else if (value === null) this.tag(Tag.NULL)
+    else if (typeof value === 'object') this.object(value)
+    else if (typeof value === 'boolean') this.tag(value ? Tag.TRUE : Tag.FALSE)
+    else if (value === undefined) this.tag(Tag.UNDEFINED)
+    else if (typeof value === 'bigint') this.bigint(value)
+    else throw cannotSend(`The ${typeof value} ${describe(value)}`)
+  }
+
+  private object(object: object): void {
+    const earlier = this.seen.visit(object, this.position)
+    if (earlier >= 0) {
+      this.bytes[earlier]! |= Tag.REFERENCED
+      return this.tagged32(Tag.REFERENCE, earlier)
+    }
+    if (isProxy(object)) throw cannotSend('A Proxy')
+    if (Array.isArray(object)) return this.array(object)
+    const prototype = Object.getPrototypeOf(object) as object | null
+    if ((prototype === Object.prototype || lineageOf(prototype).ordinary) && looksPlain(object)) {
+      const keys = Object.keys(object)
+      // One without keys could be a Map or the like whose prototype was changed.
+      if (keys.length > 0) return this.record(object, keys)
+    }
+    this.special(object, prototype)
+  }
+
+  private record(object: object, keys: string[]): void {
+    const values = Object.values(object)
+    if (values.length !== keys.length) {
+      // A getter deleted a property.
+      this.tag(Tag.DICTIONARY)
+      return this.entries(object)
+    }
+    const shape = findShape(keys)
+    if (shape === undefined) {
+      this.tag(Tag.DICTIONARY)
+      this.keys(keys)
+    } else if (shape.message === this.message) {
+      this.tag(Tag.RECORD)
+      this.count(shape.index)
+    } else {
+      this.tag(Tag.NEW_RECORD)
+      writeShape(this, shape)
+      shape.message = this.message
+      shape.index = this.shapeCount++
+    }
+    this.children(values)
+  }
+
+  private array(array: unknown[]): void {
+    const length = array.length
+    if (length >= LONG_ARRAY && writeNumbers(this, array)) return
+    const values = Object.values(array)
+    if (values.length === length && !hasHoles(array)) return this.list(Tag.ARRAY, values)
+    this.tag(Tag.KEYED_ARRAY)
+    this.count(length)
+    this.entries(array)
+  }
+
+  private special(object: object, prototype: object | null): void {
+    if (ArrayBuffer.isView(object)) return this.window(object)
+    if (isDate(object)) {
+      this.tag(Tag.DATE)
+      return this.double(getTime.call(object))
+    }
+    if (isMap(object)) {
+      const values: unknown[] = []
+      mapForEach.call(object, (value, key) => values.push(key, value))
+      return this.list(Tag.MAP, values)
+    }
+    if (isSet(object)) {
+      const values: unknown[] = []
+      setForEach.call(object, (value) => values.push(value))
+      return this.list(Tag.SET, values)
+    }
+    if (this.moved?.has(object) || isSharedArrayBuffer(object)) return this.parcel(object)
+    if (types.isArrayBuffer(object)) return binary.writeBuffer(this, object)
+    if (types.isRegExp(object)) {
+      const { source, flags } = new RegExp(object)
+      this.tag(Tag.REGEXP)
+      this.string(source)
+      return this.string(flags)
+    }
+    if (types.isBoxedPrimitive(object)) {
+      this.tag(Tag.BOXED)
+      return this.value(unbox(object))
+    }
+    const lineage = lineageOf(prototype)
+    if (lineage.errorClass !== undefined || types.isNativeError(object)) {
+      this.tag(Tag.ERROR)
+      return this.stack(writeError(this, object, lineage.errorClass), true)
+    }
+    if (isHostObject(object, lineage)) this.parcel(object)
+    else this.record(object, Object.keys(object))
+  }
+
+  private window(view: ArrayBufferView): void {
+    const window = binary.windowOf(view)
+    const { buffer, offset, size } = window
+    const parceled = this.moved?.has(buffer) || isSharedArrayBuffer(buffer)
+    if (parceled && binary.mayTrackLength(window)) return this.parcel(view)
+    if (parceled || binary.coversBuffer(window)) {
+      binary.writeView(this, window, offset)
+      this.object(buffer)
+    } else {
+      binary.writeView(this, window, 0)
+      this.run(new Uint8Array(buffer, offset, size))
+    }
+  }
+
+  private parcel(object: object): void {
+    this.tag(Tag.PARCELED)
+    this.count(this.moved?.get(object) ?? (this.parceled ??= []).push(object) - 1)
+  }
+
+  private keys(keys: string[]): void {
+    this.count(keys.length)
+    for (let i = 0; i < keys.length; i++) this.string(keys[i]!)
+  }
+
+  private entries(object: object): void {
+    const entries = Object.entries(object)
+    this.keys(entries.map((entry) => entry[0]))
+    this.children(entries.map((entry) => entry[1]))
+  }
+
+  private list(tag: number, values: unknown[]): void {
+    this.tag(tag)
+    this.count(values.length)
+    this.children(values)
+  }
+
+  private children(values: unknown[]): void {
+    if (this.depth >= Tag.RECURSION_DEPTH) return this.stack(values, false)
+    this.depth++
+    for (let i = 0; i < values.length; i++) this.value(values[i])
+    this.depth--
+  }
+
+  /** Writes the values from a stack on the heap: now, or next if such a walk is under way. */
+  private stack(values: unknown[], optional: boolean): void {
+    const frame = { values, next: 0, optional, undo: undefined }
+    if (this.frames !== undefined) {
+      if (this.frames.push(frame) > MAX_DEPTH) throw tooDeep()
+      return
+    }
+    const depth = this.depth
+    const frames = (this.frames = [frame])
+    this.depth = Tag.RECURSION_DEPTH
+    while (frames.length > 0) {
+      try {
+        this.step(frames)
+      } catch (error) {
+        this.omit(frames, error)
+      }
+    }
+    this.frames = undefined
+    this.depth = depth
+  }
+
+  private step(frames: Frame[]): void {
+    const frame = frames[frames.length - 1]!
+    if (frame.next === frame.values.length) return void frames.pop()
+    const value = frame.values[frame.next++]
+    if (frame.optional) {
+      const hopeless = typeof value === 'function' || typeof value === 'symbol'
+      if (hopeless || this.unsendable?.has(value)) return this.tag(Tag.OMITTED)
+      frame.undo = this.checkpoint()
+    }
+    this.value(value)
+  }
+
+  /** Leaves out the innermost optional value that the failure is part of, or throws it. */
+  private omit(frames: Frame[], failure: unknown): void {
+    while (frames.length > 0 && frames[frames.length - 1]!.undo === undefined) frames.pop()
+    const frame = frames[frames.length - 1]
+    if (frame === undefined) throw failure
+    frame.undo!()
+    ;(this.unsendable ??= new Set()).add(frame.values[frame.next - 1])
+    this.tag(Tag.OMITTED)
+  }
+
+  /** Returns a function that takes back all that is written from now on. */
+  private checkpoint(): () => void {
+    const { position, blobLength, shapeCount } = this
+    const objects = this.seen.count
+    const blobs = this.blobs?.length ?? 0
+    const parceled = this.parceled?.length ?? 0
+    return () => {
+      this.position = position
+      this.blobLength = blobLength
+      this.seen.truncate(objects)
+      this.blobs = truncated(this.blobs, blobs)
+      this.parceled = truncated(this.parceled, parceled)
+      // Under a new number, every shape is defined again when next met.
+      this.message = messages++
+      this.shapeCount = shapeCount
+    }
+  }
+}
+
+function truncated<T>(list: T[] | undefined, length: number): T[] | undefined {
+  if (length === 0) return undefined
+  list!.length = length
+  return list
+}
+
+function hasHoles(array: unknown[]): boolean {
+  if (!includes.call(array, undefined)) return false
+  for (let i = 0; i < array.length; i++) if (!Object.hasOwn(array, i)) return true
+  return false
+}
+
+function unbox(object: object): unknown {
+  if (types.isNumberObject(object)) return Number.prototype.valueOf.call(object)
+  if (types.isStringObject(object)) return String.prototype.valueOf.call(object)
+  if (types.isBooleanObject(object)) return Boolean.prototype.valueOf.call(object)
+  if (types.isSymbolObject(object)) return Symbol.prototype.valueOf.call(object)
+  return BigInt.prototype.valueOf.call(object)
+}

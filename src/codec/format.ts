@@ -1,0 +1,68 @@
+// A message is one value: a tag byte, then what the tag's comment lists. A "count" is one byte
+// below 255, or 255 and a u32. Numbers are little-endian. Messages never leave the process, so
+// the format has no version.
+
+export const UNDEFINED = 0
+export const NULL = 1
+export const FALSE = 2
+export const TRUE = 3
+/** i32 */
+export const INT = 4
+/** f64 */
+export const DOUBLE = 5
+/** count, a byte for each character */
+export const LATIN1 = 6
+/** count, two bytes for each character */
+export const UTF16 = 7
+/** Nothing: the string is the next blob. */
+export const STRING_BLOB = 8
+/** i64 */
+export const BIGINT = 9
+/** The hexadecimal digits as a string, with any sign first */
+export const LONG_BIGINT = 10
+/** u32: the position of the tag of an object already begun */
+export const REFERENCE = 11
+/** Stands for a property of an error that could not be sent. */
+export const OMITTED = 12
+/** count: an index into this message's shapes; a value for each of that shape's keys */
+export const RECORD = 13
+/** The definition of this message's next shape; a value for each of its keys */
+export const NEW_RECORD = 14
+/** count, the keys as strings, a value for each */
+export const DICTIONARY = 15
+/** count, values */
+export const ARRAY = 16
+/** count, an i32 each */
+export const INT_ARRAY = 17
+/** count, an f64 each */
+export const DOUBLE_ARRAY = 18
+/** count: the length; then as a dictionary. For arrays with holes or properties. */
+export const KEYED_ARRAY = 19
+/** count, that many values: keys and their values by turns */
+export const MAP = 20
+/** count, values */
+export const SET = 21
+/** f64 */
+export const DATE = 22
+/** The source and the flags, as strings */
+export const REGEXP = 23
+/** The primitive */
+export const BOXED = 24
+/** See errors.ts. */
+export const ERROR = 25
+/** count, bytes */
+export const BUFFER = 26
+/** count: the bytes are the next blob */
+export const BUFFER_BLOB = 27
+/** f64: the greatest length; then either kind of buffer */
+export const RESIZABLE_BUFFER = 28
+/** count: the type; f64 offset; f64 length in bytes; the buffer as a value */
+export const VIEW = 29
+/** count: an index into the parcel's values */
+export const PARCELED = 30
+
+/** Added to an object's tag when a reference points to it, so the decoder remembers only those. */
+export const REFERENCED = 0x80
+
+/** Levels that either side handles by recursion. Deeper ones use a stack on the heap. */
+export const RECURSION_DEPTH = 64

@@ -1,0 +1,74 @@
+// What an object's prototypes say about it. They are judged by what they hold, not by identity,
+// since the object may come from any realm.
+
+import { types } from 'node:util'
+import { MessagePort } from 'node:worker_threads'
+
+export interface Lineage {
+  /** No built-in or host class is among the prototypes, so instances are plain data. */
+  ordinary: boolean
+  /** Node has its own way to clone or transfer instances. */
+  hosted: boolean
+  transferable: boolean
+  /** The name of the nearest built-in error class, `DOMException` or `WakepoolError`. */
+  errorClass: string | undefined
+  /** Although not `ordinary`, an instance with properties was seen to clone as plain data. */
+  clonesAsData: boolean
+}
+
+const ROOT: Lineage = {
+  ordinary: true,
+  hosted: false,
+  transferable: false,
+  errorClass: undefined,
+  clonesAsData: false,
+}
+
+const lineages = new WeakMap<object, Lineage>()
+
+/** The lineage of the objects that have this prototype. */
+export function lineageOf(prototype: object | null): Lineage {
+  if (prototype === null) return ROOT
+  return lineages.get(prototype) ?? study(prototype)
+}
+
+function study(prototype: object): Lineage {
+  const unknown: object[] = []
+  let next: object | null = prototype
+  for (; next !== null && !lineages.has(next); next = Object.getPrototypeOf(next)) {
+    if (types.isProxy(next)) break
+    unknown.push(next)
+  }
+  let lineage = (next && lineages.get(next)) ?? ROOT
+  for (const layer of unknown.reverse()) lineages.set(layer, (lineage = extend(lineage, layer)))
+  return lineage
+}
+
+function extend(parent: Lineage, layer: object): Lineage {
+  const own = (key: PropertyKey): unknown => Object.getOwnPropertyDescriptor(layer, key)?.value
+  const constructor = own('constructor')
+  const builtIn = isNative(constructor)
+  if (builtIn && constructor.name === 'Object' && Object.getPrototypeOf(layer) === null) return ROOT
+
+  const keys = Reflect.ownKeys(layer)
+  const symbols = keys.filter((key) => typeof key === 'symbol').map((key) => key.description)
+  const isPort = constructor === MessagePort
+  const transferable =
+    parent.transferable || isPort || symbols.includes('messaging_transfer_symbol')
+  const hosted = parent.hosted || transferable || symbols.includes('messaging_clone_symbol')
+  const special = hosted || keys.some((key) => key === Symbol.toStringTag || isNative(own(key)))
+
+  let errorClass = parent.errorClass
+  const name = own('name')
+  if (own(Symbol.toStringTag) === 'DOMException') errorClass = 'DOMException'
+  else if (name === 'WakepoolError' && errorClass === 'Error') errorClass = name
+  else if (builtIn && typeof name === 'string' && name.endsWith('Error')) errorClass = name
+
+  const ordinary = parent.ordinary && !special
+  return { ordinary, hosted, transferable, errorClass, clonesAsData: false }
+}
+
+function isNative(value: unknown): value is () => unknown {
+  if (typeof value !== 'function') return false
+  return Function.prototype.toString.call(value).endsWith('{ [native code] }')
+}

@@ -1,0 +1,78 @@
+// What only a port can carry: transfers, shared memory and host objects.
+
+import { types } from 'node:util'
+import threads, { MessagePort, type TransferListItem } from 'node:worker_threads'
+import { wrongType } from '../check.js'
+import { bufferSize, bytesOf } from './binary.js'
+import { lineageOf } from './lineage.js'
+
+/** Goes as `port.postMessage(parcel.values, parcel.transfer)`. */
+export interface Parcel {
+  values: unknown[]
+  transfer: TransferListItem[]
+}
+
+/** Checks a transfer list, and gives each item that will move its index in the parcel. */
+export function checkTransfer(list: readonly unknown[]): Map<unknown, number> {
+  if (!Array.isArray(list)) throw wrongType('transfer', 'an array', list)
+  const moved = new Map<unknown, number>()
+  for (let i = 0; i < list.length; i++) {
+    const item: unknown = list[i]
+    if (types.isArrayBuffer(item)) {
+      if (mustStay(item)) continue
+      // Throws if it is detached already.
+      if (bufferSize(item) === 0) bytesOf(item)
+    } else if (!isTransferable(item)) {
+      const expected = ArrayBuffer.isView(item)
+        ? "a view's .buffer"
+        : 'an ArrayBuffer, a MessagePort or another transferable object'
+      throw wrongType(`transfer[${i}]`, expected, item)
+    }
+    if (moved.has(item)) throw new TypeError(`transfer[${i}] is a duplicate of an earlier item`)
+    moved.set(item, moved.size)
+  }
+  return moved
+}
+
+function isTransferable(item: unknown): boolean {
+  if (typeof item !== 'object' || item === null || types.isProxy(item)) return false
+  return lineageOf(Object.getPrototypeOf(item)).transferable
+}
+
+const { isMarkedAsUntransferable } = threads as { isMarkedAsUntransferable?(o: object): boolean }
+const FIRST_POOL_SIZE = Buffer.poolSize
+
+/** Whether Node forbids detaching the buffer, as it does the store that small Buffers share. */
+function mustStay(buffer: ArrayBuffer): boolean {
+  if (isMarkedAsUntransferable !== undefined) return isMarkedAsUntransferable(buffer)
+  const size = bufferSize(buffer)
+  if (size !== Buffer.poolSize && size !== FIRST_POOL_SIZE) return false
+  // Node 20 skips a marked buffer before it looks for duplicates. Neither outcome detaches.
+  try {
+    structuredClone(undefined, { transfer: [buffer, buffer] })
+    return true
+  } catch {
+    return false
+  }
+}
+
+/** Takes a parcel now, so that it can be posted later. This is what detaches. */
+export function seize(parcel: Parcel): Parcel {
+  return structuredClone(parcel, { transfer: parcel.transfer })
+}
+
+/** Releases the values of a seized or received parcel, so that their other ends hear of it. */
+export function discard(values: unknown[]): void {
+  for (const value of values) if (isTransferable(value)) release(value as object).catch(() => {})
+}
+
+async function release(value: object): Promise<unknown> {
+  if (value instanceof MessagePort) return value.close()
+  if (value instanceof ReadableStream) return value.cancel()
+  if (value instanceof WritableStream) return value.abort()
+  if (value instanceof TransformStream) {
+    return Promise.all([value.readable.cancel(), value.writable.abort()])
+  }
+  // A FileHandle, for one.
+  return (value as Partial<AsyncDisposable>)[Symbol.asyncDispose]?.()
+}

@@ -1,0 +1,91 @@
+/** A message as received. */
+export interface Source {
+  /** Covers its whole `ArrayBuffer`. May be replaced between messages. */
+  readonly bytes: Buffer
+  /** Over the same memory. */
+  readonly view: DataView
+  /** Where the message begins; a multiple of 8. */
+  readonly start: number
+  /** Takes the next blob. */
+  takeString(): string
+  /** Copies the next blob into `target`, whose length is the blob's. */
+  takeBytes(target: Uint8Array): void
+}
+
+/** `Buffer`'s direct methods, which skip the look-up of an encoding by name. */
+interface Scratch extends Buffer {
+  latin1Slice(start: number, end: number): string
+  ucs2Slice(start: number, end: number): string
+}
+
+const fromCodes = String.fromCharCode
+
+/** Reads what a `Writer` wrote. */
+export class Reader {
+  declare readonly source: Source
+  declare readonly bytes: Scratch
+  declare readonly view: DataView
+  declare position: number
+
+  constructor(source: Source) {
+    this.source = source
+    this.bytes = source.bytes as Scratch
+    this.view = source.view
+    this.position = source.start
+  }
+
+  /** Passes over `size` bytes and returns where they start. */
+  skip(size: number): number {
+    const at = this.position
+    this.position = at + size
+    return at
+  }
+
+  byte(): number {
+    return this.bytes[this.position++]!
+  }
+
+  count(): number {
+    const count = this.byte()
+    return count < 255 ? count : this.int() >>> 0
+  }
+
+  int(): number {
+    return this.view.getInt32(this.skip(4), true)
+  }
+
+  double(): number {
+    return this.view.getFloat64(this.skip(8), true)
+  }
+
+  utf16(): string {
+    const size = 2 * this.count()
+    const at = this.skip(size)
+    return this.bytes.ucs2Slice(at, at + size)
+  }
+
+  latin1(): string {
+    const length = this.count()
+    const at = this.skip(length)
+    // From 13 characters on, V8 would keep two joined strings as a pair.
+    if (length > 12) return this.bytes.latin1Slice(at, at + length)
+    if (length <= 8) return shortLatin1(this.bytes, at, length)
+    return shortLatin1(this.bytes, at, 8) + shortLatin1(this.bytes, at + 8, length - 8)
+  }
+}
+
+/** Makes a string of up to 8 characters, several times quicker than a call into Node. */
+// prettier-ignore
+function shortLatin1(b: Uint8Array, i: number, length: number): string {
+  switch (length) {
+    case 0: return ''
+    case 1: return fromCodes(b[i]!)
+    case 2: return fromCodes(b[i]!, b[i + 1]!)
+    case 3: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!)
+    case 4: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!)
+    case 5: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!)
+    case 6: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!, b[i + 5]!)
+    case 7: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!, b[i + 5]!, b[i + 6]!)
+    default: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!, b[i + 5]!, b[i + 6]!, b[i + 7]!)
+  }
+}
