@@ -81,8 +81,7 @@ export function coversBuffer({ buffer, size }: Window): boolean {
 
 /** Writes all of a view but its buffer, which must follow. */
 export function writeView(out: Writer, { type, size }: Window, offset: number): void {
-  out.tag(Tag.VIEW)
-  out.count(type)
+  out.header(Tag.VIEW, type)
   out.double(offset)
   out.double(size)
 }

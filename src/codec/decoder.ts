@@ -2,7 +2,7 @@ import { readBuffer, readResizableBuffer, readView } from './binary.js'
 import { fillError, readBareError } from './errors.js'
 import * as Tag from './format.js'
 import { readDoubles, readInts } from './numbers.js'
-import { assign, OMITTED } from './properties.js'
+import { assign, FEW_KEYS, fillTable, OMITTED } from './properties.js'
 import { Reader, type Source } from './reader.js'
 import { countUse, readShape, type ReceivedShape } from './shapes.js'
 
@@ -37,7 +37,7 @@ export class Decoder extends Reader {
   value(): unknown {
     const tag = this.byte()
     if (tag === Tag.INT) return this.int()
-    if (tag === Tag.LATIN1) return this.latin1()
+    if (tag === Tag.PIECE) return this.piece()
     if (tag === Tag.DOUBLE) return this.double()
     return this.other(tag)
   }
@@ -58,10 +58,16 @@ export class Decoder extends Reader {
         return false
       case Tag.TRUE:
         return true
+      case Tag.FIRST_PIECE:
+        return this.firstPiece()
+      case Tag.LATIN1:
+        return this.latin1()
       case Tag.UTF16:
         return this.utf16()
       case Tag.STRING_BLOB:
         return this.source.takeString()
+      case Tag.DATE:
+        return new Date(this.double())
       case Tag.REFERENCE:
         return this.referenced!.get(this.int())
       default:
@@ -80,7 +86,7 @@ export class Decoder extends Reader {
       case Tag.NEW_RECORD:
         return this.record(this.newShape(), id)
       case Tag.DICTIONARY:
-        return this.properties(this.remember({}, id), this.keys())
+        return this.object(this.keys(), id)
       case Tag.KEYED_ARRAY:
         return this.properties(this.remember(sparseArray(this.count()), id), this.keys())
       case Tag.MAP:
@@ -142,12 +148,17 @@ export class Decoder extends Reader {
     // A literal makes its object last, too late for a reference from within.
     if (shape.build === undefined || id >= 0 || this.depth >= Tag.RECURSION_DEPTH) {
       countUse(shape)
-      return this.properties(this.remember({}, id), shape.keys)
+      return this.object(shape.keys, id)
     }
     this.depth++
     const object = shape.build(this)
     this.depth--
     return object
+  }
+
+  private object(keys: string[], id: number): object {
+    if (keys.length <= FEW_KEYS) return this.properties(this.remember({}, id), keys)
+    return this.children(this.remember(Object.create(null), id), keys.length, fillTable, keys)
   }
 
   private array(id: number): unknown[] {

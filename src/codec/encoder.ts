@@ -5,10 +5,11 @@ import * as Tag from './format.js'
 import { isHostObject, looksPlain } from './hosts.js'
 import { lineageOf } from './lineage.js'
 import { LONG_ARRAY, writeNumbers } from './numbers.js'
+import { FEW_KEYS, pick } from './properties.js'
 import { cannotSend, describe, MAX_DEPTH, tooDeep } from './refusal.js'
 import { Seen } from './seen.js'
 import { findShape, writeShape } from './shapes.js'
-import { Writer } from './writer.js'
+import { truncated, Writer } from './writer.js'
 
 const { isProxy, isDate, isMap, isSet, isSharedArrayBuffer } = types
 const { getTime } = Date.prototype
@@ -24,6 +25,9 @@ interface Frame {
   readonly optional: boolean
   undo: (() => void) | undefined
 }
+
+/** A primitive that is too large fails before any of it is written. */
+const writesNothing = (): void => {}
 
 /** Numbers the messages of all encoders on this thread. */
 let messages = 0
@@ -41,12 +45,13 @@ export class Encoder extends Writer {
   private message = messages++
   private shapeCount = 0
 
-  /** Lets go of the message. Its bytes stay until the next is written. */
-  reset(): void {
-    this.position = this.blobLength = this.depth = 0
-    this.blobs = this.moved = this.parceled = this.frames = this.unsendable = undefined
+  override reset(): void {
+    super.reset()
+    this.moved = this.parceled = undefined
     if (this.seen.count === 0) return
-    this.seen.truncate(0)
+    this.seen.clear()
+    this.depth = 0
+    this.frames = this.unsendable = undefined
     this.message = messages++
     this.shapeCount = 0
   }
@@ -70,17 +75,18 @@ export class Encoder extends Writer {
     }
     if (isProxy(object)) throw cannotSend('A Proxy')
     if (Array.isArray(object)) return this.array(object)
+    if (object instanceof Date && isDate(object)) return this.date(object)
     const prototype = Object.getPrototypeOf(object) as object | null
     if ((prototype === Object.prototype || lineageOf(prototype).ordinary) && looksPlain(object)) {
       const keys = Object.keys(object)
-      // One without keys could be a Map or the like whose prototype was changed.
-      if (keys.length > 0) return this.record(object, keys)
+      // A Map or the like whose prototype was changed looks like an empty object.
+      if (keys.length > 0 || !hasContents(object)) return this.record(object, keys)
     }
     this.special(object, prototype)
   }
 
   private record(object: object, keys: string[]): void {
-    const values = Object.values(object)
+    const values = keys.length > FEW_KEYS ? pick(object, keys) : Object.values(object)
     if (values.length !== keys.length) {
       // A getter deleted a property.
       this.tag(Tag.DICTIONARY)
@@ -91,8 +97,7 @@ export class Encoder extends Writer {
       this.tag(Tag.DICTIONARY)
       this.keys(keys)
     } else if (shape.message === this.message) {
-      this.tag(Tag.RECORD)
-      this.count(shape.index)
+      this.header(Tag.RECORD, shape.index)
     } else {
       this.tag(Tag.NEW_RECORD)
       writeShape(this, shape)
@@ -107,17 +112,13 @@ export class Encoder extends Writer {
     if (length >= LONG_ARRAY && writeNumbers(this, array)) return
     const values = Object.values(array)
     if (values.length === length && !hasHoles(array)) return this.list(Tag.ARRAY, values)
-    this.tag(Tag.KEYED_ARRAY)
-    this.count(length)
+    this.header(Tag.KEYED_ARRAY, length)
     this.entries(array)
   }
 
   private special(object: object, prototype: object | null): void {
     if (ArrayBuffer.isView(object)) return this.window(object)
-    if (isDate(object)) {
-      this.tag(Tag.DATE)
-      return this.double(getTime.call(object))
-    }
+    if (isDate(object)) return this.date(object)
     if (isMap(object)) {
       const values: unknown[] = []
       mapForEach.call(object, (value, key) => values.push(key, value))
@@ -149,6 +150,11 @@ export class Encoder extends Writer {
     else this.record(object, Object.keys(object))
   }
 
+  private date(date: Date): void {
+    this.tag(Tag.DATE)
+    this.double(getTime.call(date))
+  }
+
   private window(view: ArrayBufferView): void {
     const window = binary.windowOf(view)
     const { buffer, offset, size } = window
@@ -164,8 +170,7 @@ export class Encoder extends Writer {
   }
 
   private parcel(object: object): void {
-    this.tag(Tag.PARCELED)
-    this.count(this.moved?.get(object) ?? (this.parceled ??= []).push(object) - 1)
+    this.header(Tag.PARCELED, this.moved?.get(object) ?? (this.parceled ??= []).push(object) - 1)
   }
 
   private keys(keys: string[]): void {
@@ -180,8 +185,7 @@ export class Encoder extends Writer {
   }
 
   private list(tag: number, values: unknown[]): void {
-    this.tag(tag)
-    this.count(values.length)
+    this.header(tag, values.length)
     this.children(values)
   }
 
@@ -220,7 +224,7 @@ export class Encoder extends Writer {
     if (frame.optional) {
       const hopeless = typeof value === 'function' || typeof value === 'symbol'
       if (hopeless || this.unsendable?.has(value)) return this.tag(Tag.OMITTED)
-      frame.undo = this.checkpoint()
+      frame.undo = typeof value === 'object' ? this.checkpoint() : writesNothing
     }
     this.value(value)
   }
@@ -235,17 +239,14 @@ export class Encoder extends Writer {
     this.tag(Tag.OMITTED)
   }
 
-  /** Returns a function that takes back all that is written from now on. */
-  private checkpoint(): () => void {
-    const { position, blobLength, shapeCount } = this
-    const objects = this.seen.count
-    const blobs = this.blobs?.length ?? 0
+  protected override checkpoint(): () => void {
+    const unwrite = super.checkpoint()
+    const forget = this.seen.checkpoint()
+    const shapeCount = this.shapeCount
     const parceled = this.parceled?.length ?? 0
     return () => {
-      this.position = position
-      this.blobLength = blobLength
-      this.seen.truncate(objects)
-      this.blobs = truncated(this.blobs, blobs)
+      unwrite()
+      forget()
       this.parceled = truncated(this.parceled, parceled)
       // Under a new number, every shape is defined again when next met.
       this.message = messages++
@@ -254,10 +255,8 @@ export class Encoder extends Writer {
   }
 }
 
-function truncated<T>(list: T[] | undefined, length: number): T[] | undefined {
-  if (length === 0) return undefined
-  list!.length = length
-  return list
+function hasContents(object: object): boolean {
+  return isMap(object) || isSet(object) || types.isAnyArrayBuffer(object)
 }
 
 function hasHoles(array: unknown[]): boolean {

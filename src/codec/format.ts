@@ -1,6 +1,9 @@
 // A message is one value: a tag byte, then what the tag's comment lists. A "count" is one byte
 // below 255, or 255 and a u32. Numbers are little-endian. Messages never leave the process, so
 // the format has no version.
+//
+// Short strings are joined into texts, since each string that is copied to or from bytes costs a
+// call into Node. A text is written once it is full or the message ends, so after its pieces.
 
 export const UNDEFINED = 0
 export const NULL = 1
@@ -60,6 +63,10 @@ export const RESIZABLE_BUFFER = 28
 export const VIEW = 29
 /** count: an index into the parcel's values */
 export const PARCELED = 30
+/** A byte: the string is that many characters, the next in the current text. */
+export const PIECE = 31
+/** The text before, if any; i32: where the next text is, as a whole string; then as a piece */
+export const FIRST_PIECE = 32
 
 /** Added to an object's tag when a reference points to it, so the decoder remembers only those. */
 export const REFERENCED = 0x80

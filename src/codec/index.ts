@@ -49,8 +49,7 @@ export function encodeArgs(args: readonly unknown[], transfer?: readonly unknown
   try {
     if (transfer !== undefined) begin(encoder, transfer)
     const length = args.length
-    encoder.tag(Tag.ARRAY)
-    encoder.count(length)
+    encoder.header(Tag.ARRAY, length)
     for (let i = 0; i < length; i++) encoder.value(args[i])
     return finish(encoder)
   } finally {
@@ -81,7 +80,7 @@ function take(): Encoder {
 
 function putBack(encoder: Encoder): void {
   encoder.reset()
-  if (!encoder.oversized) idle = encoder
+  idle = encoder
 }
 
 function begin(encoder: Encoder, transfer: readonly unknown[]): void {
@@ -92,8 +91,8 @@ function begin(encoder: Encoder, transfer: readonly unknown[]): void {
 }
 
 function finish(encoder: Encoder): Encoded {
+  encoder.end()
   const { buffer, position: length, blobs, parceled } = encoder
-  if (blobs !== undefined) encoder.checkBlobs(blobs)
   let size = length + encoder.blobLength
   let parcel: Parcel | undefined
   if (parceled !== undefined) {

@@ -36,8 +36,7 @@ export function writeNumbers(out: Writer, array: unknown[]): boolean {
   const length = array.length
   const ints = findIndex.call(array, isNotInt) < 0
   if ((!ints && findIndex.call(array, isNotNumber) >= 0) || hasProperties(array)) return false
-  out.tag(ints ? Tag.INT_ARRAY : Tag.DOUBLE_ARRAY)
-  out.count(length)
+  out.header(ints ? Tag.INT_ARRAY : Tag.DOUBLE_ARRAY, length)
   const Type = ints ? Int32Array : Float64Array
   out.claim(-out.position & 7)
   const at = out.claim(length * Type.BYTES_PER_ELEMENT)

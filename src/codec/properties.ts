@@ -15,3 +15,25 @@ export function assign(target: object, values: unknown[], keys: string[]): void 
     else (target as Record<string, unknown>)[key] = values[i]
   }
 }
+
+/** Given more keys than this one by one, V8 would turn an object into a hash table anyway. */
+export const FEW_KEYS = 16
+
+/** As `assign`, for an object that starts with no prototype, and so as a hash table. */
+export function fillTable(
+  target: Record<string, unknown>,
+  values: unknown[],
+  keys: string[],
+): void {
+  for (let i = 0; i < keys.length; i++) target[keys[i]!] = values[i]
+  Object.setPrototypeOf(target, Object.prototype)
+}
+
+/** As `Object.values`, which would sort a hash table's keys again. Skips deleted properties. */
+export function pick(object: object, keys: string[]): unknown[] {
+  const values: unknown[] = []
+  for (const key of keys) {
+    if (Object.hasOwn(object, key)) values.push((object as Record<string, unknown>)[key])
+  }
+  return values
+}

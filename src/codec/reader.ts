@@ -1,3 +1,6 @@
+import * as Tag from './format.js'
+import type { ScratchBytes } from './scratch.js'
+
 /** A message as received. */
 export interface Source {
   /** Covers its whole `ArrayBuffer`. May be replaced between messages. */
@@ -12,26 +15,28 @@ export interface Source {
   takeBytes(target: Uint8Array): void
 }
 
-/** `Buffer`'s direct methods, which skip the look-up of an encoding by name. */
-interface Scratch extends Buffer {
-  latin1Slice(start: number, end: number): string
-  ucs2Slice(start: number, end: number): string
-}
-
 const fromCodes = String.fromCharCode
+const { substring } = String.prototype
 
 /** Reads what a `Writer` wrote. */
 export class Reader {
   declare readonly source: Source
-  declare readonly bytes: Scratch
+  declare readonly bytes: ScratchBytes
   declare readonly view: DataView
   declare position: number
+  /** The current text, how much of it has been taken, and where its bytes end. */
+  declare private text: string
+  declare private taken: number
+  declare private textEnd: number
 
   constructor(source: Source) {
     this.source = source
-    this.bytes = source.bytes as Scratch
+    this.bytes = source.bytes as ScratchBytes
     this.view = source.view
     this.position = source.start
+    this.text = ''
+    this.taken = 0
+    this.textEnd = -1
   }
 
   /** Passes over `size` bytes and returns where they start. */
@@ -58,6 +63,23 @@ export class Reader {
     return this.view.getFloat64(this.skip(8), true)
   }
 
+  piece(): string {
+    const from = this.taken
+    return substring.call(this.text, from, (this.taken = from + this.byte()))
+  }
+
+  firstPiece(): string {
+    if (this.textEnd >= 0) this.position = this.textEnd
+    const textStart = this.source.start + this.int()
+    const position = this.position
+    this.position = textStart
+    this.text = this.byte() === Tag.LATIN1 ? this.latin1() : this.utf16()
+    this.taken = 0
+    this.textEnd = this.position
+    this.position = position
+    return this.piece()
+  }
+
   utf16(): string {
     const size = 2 * this.count()
     const at = this.skip(size)
@@ -67,10 +89,8 @@ export class Reader {
   latin1(): string {
     const length = this.count()
     const at = this.skip(length)
-    // From 13 characters on, V8 would keep two joined strings as a pair.
-    if (length > 12) return this.bytes.latin1Slice(at, at + length)
-    if (length <= 8) return shortLatin1(this.bytes, at, length)
-    return shortLatin1(this.bytes, at, 8) + shortLatin1(this.bytes, at + 8, length - 8)
+    if (length > 8) return this.bytes.latin1Slice(at, at + length)
+    return shortLatin1(this.bytes, at, length)
   }
 }
 

@@ -40,18 +40,28 @@ export interface SentShape {
   index: number
 }
 
+const { charCodeAt } = String.prototype
+
 const sent = new Cache<SentShape>()
+
+let latest: SentShape | undefined
 
 /** The shape of these keys. There is none at first sight, since many lists never come again. */
 export function findShape(keys: string[]): SentShape | undefined {
+  if (latest !== undefined && sameKeys(latest.keys, keys)) return latest
+  return (latest = lookUp(keys))
+}
+
+function lookUp(keys: string[]): SentShape | undefined {
   if (keys.length > MAX_KEYS) return undefined
   let hash = 0
   let characters = 0
   for (let i = 0; i < keys.length; i++) {
-    const key = keys[i]!
+    const key = `${keys[i]}`
     const length = key.length
     characters += length
-    hash = (Math.imul(hash, 8191) + (length && key.charCodeAt(length - 1) + (length << 7))) | 0
+    hash =
+      (Math.imul(hash, 8191) + (length && charCodeAt.call(key, length - 1) + (length << 7))) | 0
   }
   hash &= 0x3fffffff
   const first = sent.shapes.get(hash)

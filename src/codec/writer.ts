@@ -1,29 +1,35 @@
 import * as Tag from './format.js'
 import { cannotSend, MAX_BYTES, tooLarge } from './refusal.js'
+import { allocate, FIRST_CAPACITY, KEPT_CAPACITY, release, type ScratchBytes } from './scratch.js'
 
-/** `Buffer`'s direct methods, which skip the look-up of an encoding by name. */
-interface Scratch extends Buffer {
-  latin1Write(text: string, offset: number, bytes: number): number
-  ucs2Write(text: string, offset: number, bytes: number): number
-}
-
-const FIRST_CAPACITY = 16 * 1024
-/** A scratch that grew past this goes with its message. */
-const KEPT_CAPACITY = 1024 * 1024
 /** Strings and byte runs of this length go as blobs. */
 const BLOB_LENGTH = 4096
 /** The same in a huge message, which then reaches the size limit without being copied. */
-const HUGE_CAPACITY = 16 * 1024 * 1024
+const HUGE_MESSAGE = 16 * 1024 * 1024
 const HUGE_BLOB_LENGTH = 256
+/** The longest string that is joined with others. */
+const PIECE_LENGTH = 255
+/** The longest text. A received piece may keep its whole text alive, so this is small. */
+const TEXT_LENGTH = 1024
 /** Up to this length, a loop beats a call into Node. */
-const SHORT_STRING = 20
+const SHORT_STRING = 12
 
 /** Takes constant time on a string that V8 holds as one byte a character. */
 const BEYOND_LATIN1 = /[^\0-\xff]/
 
+const { charCodeAt } = String.prototype
+
+/** Pieces not yet written. A new object for each text, since V8 updates young ones faster. */
+interface Text {
+  string: string
+  length: number
+  /** Where the position that it gets must be noted. */
+  readonly note: number
+}
+
 /** Writes primitives and bytes into a growing scratch buffer, and sets long runs aside. */
 export class Writer {
-  bytes = Buffer.allocUnsafeSlow(FIRST_CAPACITY) as Scratch
+  bytes = allocate(FIRST_CAPACITY)
   buffer = this.bytes.buffer as ArrayBuffer
   view = new DataView(this.buffer)
   capacity = FIRST_CAPACITY
@@ -32,6 +38,7 @@ export class Writer {
   /** The sum of the blobs' lengths. */
   blobLength = 0
   private blobFrom = BLOB_LENGTH
+  private text: Text | undefined = undefined
 
   /** Claims `size` bytes and returns where they start. May replace `bytes` and `view`. */
   claim(size: number): number {
@@ -44,6 +51,16 @@ export class Writer {
   tag(tag: number): void {
     const at = this.claim(1)
     this.bytes[at] = tag
+  }
+
+  /** A tag and a count. */
+  header(tag: number, count: number): void {
+    const at = this.claim(2)
+    this.bytes[at] = tag
+    this.bytes[at + 1] = count
+    if (count < 255) return
+    this.position = at + 1
+    this.tagged32(255, count)
   }
 
   count(count: number): void {
@@ -80,20 +97,20 @@ export class Writer {
     }
   }
 
-  string(text: string): void {
-    const length = text.length
-    if (length > SHORT_STRING) return this.longString(text, length)
-    const at = this.claim(2 + length)
-    const bytes = this.bytes
-    let allBits = 0
-    for (let i = 0; i < length; i++) {
-      const code = text.charCodeAt(i)
-      allBits |= code
-      bytes[at + 2 + i] = code
+  string(value: string): void {
+    // The template tells V8 that this is a string, which spares a slow look-up of `length`.
+    const string = `${value}`
+    const length = string.length
+    if (length > PIECE_LENGTH) return this.longString(string, length)
+    const text = this.text
+    if (text === undefined || text.length + length > TEXT_LENGTH) {
+      return this.firstPiece(string, length)
     }
-    bytes[at] = Tag.LATIN1
-    bytes[at + 1] = length
-    if (allBits > 0xff) this.widen(text, length, at)
+    text.string += string
+    text.length += length
+    const at = this.claim(2)
+    this.bytes[at] = Tag.PIECE
+    this.bytes[at + 1] = length
   }
 
   /** Writes the bytes as a buffer of their own. */
@@ -101,15 +118,40 @@ export class Writer {
     const length = run.length
     const asBlob = length >= this.blobFrom
     if (asBlob) this.addBlob(run)
-    this.tag(asBlob ? Tag.BUFFER_BLOB : Tag.BUFFER)
-    this.count(length)
+    this.header(asBlob ? Tag.BUFFER_BLOB : Tag.BUFFER, length)
     if (asBlob) return
     const at = this.claim(length)
     this.bytes.set(run, at)
   }
 
-  /** The last checks on a message with blobs, which have not been read until now. */
-  checkBlobs(blobs: (string | Uint8Array)[]): void {
+  /** Completes the message. */
+  end(): void {
+    if (this.text !== undefined) this.writeText(this.text)
+    if (this.blobs !== undefined) this.checkBlobs(this.blobs)
+  }
+
+  /** Lets go of the message. Its bytes stay until the next is written. */
+  reset(): void {
+    this.position = this.blobLength = 0
+    this.blobs = this.text = undefined
+    if (this.capacity > KEPT_CAPACITY) this.shrink()
+  }
+
+  /** Returns a function that takes back all that is written from now on. */
+  protected checkpoint(): () => void {
+    const { position, blobLength } = this
+    const text = this.text && { ...this.text }
+    const blobs = this.blobs?.length ?? 0
+    return () => {
+      this.position = position
+      this.blobLength = blobLength
+      this.text = text
+      this.blobs = truncated(this.blobs, blobs)
+    }
+  }
+
+  /** Blobs have not been read so far: they may have changed, and strings may count double. */
+  private checkBlobs(blobs: (string | Uint8Array)[]): void {
     let length = 0
     for (const blob of blobs) length += blob.length
     if (length !== this.blobLength) {
@@ -123,30 +165,43 @@ export class Writer {
     }
   }
 
-  /** Whether this holds too much memory to be kept for the next message. */
-  get oversized(): boolean {
-    return this.capacity > KEPT_CAPACITY
+  private firstPiece(string: string, length: number): void {
+    this.tag(Tag.FIRST_PIECE)
+    if (this.text !== undefined) this.writeText(this.text)
+    const note = this.claim(5)
+    this.bytes[note + 4] = length
+    this.text = { string, length, note }
   }
 
-  private widen(text: string, length: number, at: number): void {
-    this.claim(length)
-    const view = this.view
-    view.setUint8(at, Tag.UTF16)
-    for (let i = 0; i < length; i++) view.setUint16(at + 2 + 2 * i, text.charCodeAt(i), true)
+  private writeText({ string, length, note }: Text): void {
+    this.view.setInt32(note, this.position, true)
+    if (length > SHORT_STRING || !this.shortLatin1(string, length)) this.wholeString(string, length)
   }
 
-  private longString(text: string, length: number): void {
-    if (length >= this.blobFrom) {
-      this.addBlob(text)
-      return this.tag(Tag.STRING_BLOB)
-    }
-    const wide = BEYOND_LATIN1.test(text)
-    this.tag(wide ? Tag.UTF16 : Tag.LATIN1)
-    this.count(length)
+  private shortLatin1(string: string, length: number): boolean {
+    const at = this.claim(2 + length)
+    const bytes = this.bytes
+    bytes[at] = Tag.LATIN1
+    bytes[at + 1] = length
+    let allBits = 0
+    for (let i = 0; i < length; i++) allBits |= bytes[at + 2 + i] = charCodeAt.call(string, i)
+    if (allBits > 0xff) this.position = at
+    return allBits <= 0xff
+  }
+
+  private longString(string: string, length: number): void {
+    if (length < this.blobFrom) return this.wholeString(string, length)
+    this.addBlob(string)
+    this.tag(Tag.STRING_BLOB)
+  }
+
+  private wholeString(string: string, length: number): void {
+    const wide = BEYOND_LATIN1.test(string)
+    this.header(wide ? Tag.UTF16 : Tag.LATIN1, length)
     const size = wide ? 2 * length : length
     const at = this.claim(size)
-    if (wide) this.bytes.ucs2Write(text, at, size)
-    else this.bytes.latin1Write(text, at, size)
+    if (wide) this.bytes.ucs2Write(string, at, size)
+    else this.bytes.latin1Write(string, at, size)
   }
 
   private addBlob(blob: string | Uint8Array): void {
@@ -158,17 +213,34 @@ export class Writer {
   private grow(needed: number): void {
     if (needed + this.blobLength > MAX_BYTES) throw tooLarge()
     const capacity = Math.min(Math.max(2 * this.capacity, needed + FIRST_CAPACITY), MAX_BYTES)
-    const bytes = Buffer.allocUnsafeSlow(capacity) as Scratch
+    const bytes = allocate(capacity)
     this.bytes.copy(bytes, 0, 0, this.position)
+    this.use(bytes)
+    if (needed > HUGE_MESSAGE) this.blobFrom = HUGE_BLOB_LENGTH
+  }
+
+  private shrink(): void {
+    release(this.bytes)
+    this.use(allocate(FIRST_CAPACITY))
+    this.blobFrom = BLOB_LENGTH
+  }
+
+  private use(bytes: ScratchBytes): void {
     this.bytes = bytes
     this.buffer = bytes.buffer as ArrayBuffer
     this.view = new DataView(this.buffer)
-    this.capacity = capacity
-    if (capacity > HUGE_CAPACITY) this.blobFrom = HUGE_BLOB_LENGTH
+    this.capacity = bytes.length
   }
 }
 
 /** Whether an i32 holds the number exactly, which it does not for −0. */
 export function isInt(value: number): boolean {
   return (value | 0) === value && (value !== 0 || 1 / value > 0)
+}
+
+/** Shortens a list that is `undefined` while empty. */
+export function truncated<T>(list: T[] | undefined, length: number): T[] | undefined {
+  if (length === 0) return undefined
+  list!.length = length
+  return list
 }
