@@ -6,6 +6,7 @@ mod bell;
 mod listener;
 mod spin;
 mod sync;
+pub mod task;
 
 pub use bell::Bell;
 pub use listener::Listener;

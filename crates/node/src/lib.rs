@@ -6,3 +6,5 @@
 mod handles;
 pub mod reactor;
 mod summons;
+pub mod task;
+mod task_mailbox;

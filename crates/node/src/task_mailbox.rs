@@ -1,0 +1,61 @@
+//! Integers that both sides can reach, so that one call carries a whole batch each way.
+
+use std::ptr::null_mut;
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use napi::bindgen_prelude::Unknown;
+use napi::{Env, Error, JsValue, Result, Status, check_status, sys};
+
+/// An `Int32Array` over a `SharedArrayBuffer`. Slot 0 counts the slots in use after it.
+#[derive(Clone, Copy)]
+pub struct Mailbox(&'static [AtomicI32]);
+
+impl Mailbox {
+    /// Keeps `array` alive for as long as its environment.
+    pub fn new(env: &Env, array: Unknown) -> Result<Self> {
+        let (env, array) = (env.raw(), array.raw());
+        let (mut kind, mut length, mut data, mut buffer) = (0, 0, null_mut(), null_mut());
+        let mut detachable = true;
+        // SAFETY: the environment and the value are live, and Node checks the value's type.
+        unsafe {
+            check_status!(sys::napi_get_typedarray_info(
+                env,
+                array,
+                &mut kind,
+                &mut length,
+                &mut data,
+                &mut buffer,
+                null_mut()
+            ))?;
+            check_status!(sys::napi_is_arraybuffer(env, buffer, &mut detachable))?;
+        }
+        if kind != sys::TypedarrayType::int32_array || detachable || length < 2 {
+            let reason = "a mailbox must be an Int32Array over a SharedArrayBuffer";
+            return Err(Error::new(Status::InvalidArg, reason));
+        }
+        // SAFETY: as above. The reference is never deleted.
+        check_status!(unsafe { sys::napi_create_reference(env, array, 1, &mut null_mut()) })?;
+        // SAFETY: shared memory is aligned for its view, and is never detached, moved or shrunk.
+        // The reference holds it until the environment ends, and only calls from there read it.
+        let slots = unsafe { std::slice::from_raw_parts(data.cast(), length) };
+        Ok(Self(slots))
+    }
+
+    /// Empties the mailbox, and gives what JavaScript left in it.
+    #[inline]
+    pub fn take(self) -> impl Iterator<Item = u32> {
+        let used = self.0[0].load(Relaxed) as usize;
+        self.0[0].store(0, Relaxed);
+        let slots = self.0[1..].iter().take(used);
+        slots.map(|slot| slot.load(Relaxed) as u32)
+    }
+
+    /// Writes as many of `values` as fit. They do not count as in use.
+    #[inline]
+    pub fn reply(self, values: impl Iterator<Item = i32>) {
+        for (slot, value) in self.0[1..].iter().zip(values) {
+            slot.store(value, Relaxed);
+        }
+    }
+}

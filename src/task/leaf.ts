@@ -1,0 +1,112 @@
+import { wrongType } from '../check.js'
+import { SUSPENDED, type Fiber } from './fiber.js'
+import { isAsync, metAsync, ranBefore, tagOf } from './misuse.js'
+import { blamed, current, release } from './poll.js'
+import { addChain } from './stack.js'
+import { PENDING, type Pending, type Task } from './task.js'
+
+const PENDING_STEP: IteratorYieldResult<Pending> = { done: false, value: PENDING }
+
+/**
+ * A task that is not a generator. It is its own iterator, and each `next` is a poll: so a leaf that
+ * is ready suspends nothing, and an error that it makes has the `yield*` chain in its stack.
+ */
+export abstract class Leaf<T> implements Task<T> {
+  /** @internal */
+  declare private claimed: boolean
+
+  constructor() {
+    // Assigned, since V8 is slow to define a field on objects of many classes.
+    this.claimed = false
+  }
+
+  [Symbol.iterator](): Iterator<Pending, T, unknown> {
+    if (this.claimed) throw ranBefore()
+    this.claimed = true
+    return this
+  }
+
+  /** @internal Gives the value or throws, once, or else arranges a wake. */
+  abstract poll(fiber: Fiber): T | Pending
+
+  /** @internal Called only after a pending poll. */
+  drop(_fiber: Fiber): void {}
+
+  /** @internal */
+  next(): IteratorResult<Pending, T> {
+    const fiber = current
+    if (fiber === undefined || (fiber.flags & SUSPENDED) !== 0) {
+      throw new TypeError(
+        'A task can only be waited for with yield*, in a generator that runTask, runLoop or ' +
+          'runAsync is running',
+      )
+    }
+    if (fiber.awaited === this) fiber.awaited = undefined
+    // The stack overflowed on the way down to another leaf, and the task caught that.
+    else if (fiber.awaited !== undefined) release(fiber)
+    const value = this.poll(fiber)
+    if (value !== PENDING) return { done: true, value }
+    fiber.awaited = this
+    fiber.flags |= SUSPENDED
+    return PENDING_STEP
+  }
+
+  /** @internal A drop passes through here, with the `yield*` chain on the stack. */
+  return(): IteratorResult<Pending, T> {
+    const error = this.blame()
+    if (error !== undefined) addChain(error, Leaf.prototype.return)
+    return { done: true, value: undefined as T }
+  }
+
+  /** @internal The error, if any, that should show where this leaf was waited for. */
+  protected blame(): unknown {
+    return blamed
+  }
+}
+
+/** Throws an error that was made elsewhere, from a leaf's `poll`, with the waiting chain added. */
+export function rethrow(error: unknown): never {
+  addChain(error, Leaf.prototype.next)
+  throw error
+}
+
+/** Marks a generator with a private field, which costs a fraction of an entry in a `WeakSet`. */
+class Claimed extends (function (target: object) {
+  return target
+} as unknown as new (target: object) => object) {
+  // oxlint-disable-next-line no-unused-private-class-members
+  #claimed: undefined
+
+  static mark(generator: object): void {
+    if (#claimed in generator) throw ranBefore()
+    new Claimed(generator)
+  }
+}
+
+/** Whether a value is one of wakepool's leaves or combinators, or a synchronous generator. */
+export function isTask(value: unknown): value is Task<unknown> {
+  return tagOf(value) === 'Generator' || value instanceof Leaf
+}
+
+function notATask(name: string, value: unknown): TypeError {
+  return wrongType(name, 'a task, or a generator function without parameters', value)
+}
+
+/** Refuses what no executor could run. Async code passes: its error depends on the executor. */
+export function checkTask(name: string, value: unknown): void {
+  if (typeof value === 'function' ? value.length === 0 : isTask(value)) return
+  if (!isAsync(value)) throw notATask(name, value)
+}
+
+/** Takes a task for its one run, and returns what to step. */
+export function claim(name: string, given: unknown, blocks: boolean): Iterator<unknown> {
+  const calls = typeof given === 'function' && given.length === 0 && !isAsync(given)
+  const task: unknown = calls ? given() : given
+  if (tagOf(task) === 'Generator') {
+    Claimed.mark(task as object)
+    return task as Generator
+  }
+  if (task instanceof Leaf) return task[Symbol.iterator]()
+  if (isAsync(task)) throw metAsync(blocks)
+  throw calls ? wrongType(`What ${name} returns`, 'a task', task) : notATask(name, task)
+}

@@ -1,0 +1,140 @@
+import { checkMs, wrongType } from '../check.js'
+import { TIMER_FIRED, type Fiber } from './fiber.js'
+import { Leaf, rethrow } from './leaf.js'
+import { metAsync } from './misuse.js'
+import { isBlocking } from './poll.js'
+import { PENDING, type Pending, type Task } from './task.js'
+
+class YieldNow extends Leaf<void> {
+  private yielded = false
+
+  poll(fiber: Fiber): void | Pending {
+    if (this.yielded) return
+    this.yielded = true
+    fiber.wake()
+    return PENDING
+  }
+}
+
+/** Suspends once, so that other tasks get a turn. */
+export function yieldNow(): Task<void> {
+  return new YieldNow()
+}
+
+class Sleep extends Leaf<void> {
+  /** -1 once the timer is set. */
+  private ms: number
+
+  constructor(ms: number) {
+    super()
+    this.ms = ms
+  }
+
+  poll(fiber: Fiber): void | Pending {
+    if (this.ms < 0) return (fiber.flags & TIMER_FIRED) === 0 ? PENDING : undefined
+    fiber.flags &= ~TIMER_FIRED
+    fiber.scheduler.setTimer(fiber, this.ms)
+    this.ms = -1
+    return PENDING
+  }
+
+  override drop(fiber: Fiber): void {
+    fiber.scheduler.cancelTimer(fiber)
+  }
+}
+
+/** Suspends until `ms` milliseconds have passed since its first poll. */
+export function sleep(ms: number): Task<void> {
+  return new Sleep(checkMs('ms', ms))
+}
+
+/** Tells an executor that a pending leaf is worth polling again. */
+export interface Waker {
+  /** May be called at any time, and without `this`. Does nothing once the leaf has ended. */
+  readonly wake: () => void
+}
+
+class PollFn<T> extends Leaf<T> {
+  // All cleared at the end, since a waker or a generator's register may keep the leaf.
+  private onPoll: ((waker: Waker) => T | Pending) | undefined
+  private onDrop: (() => void) | undefined
+  private fiber: Fiber | undefined = undefined
+  private readonly waker: Waker = { wake: () => this.fiber?.wake() }
+
+  constructor(poll: (waker: Waker) => T | Pending, drop: (() => void) | undefined) {
+    super()
+    this.onPoll = poll
+    this.onDrop = drop
+  }
+
+  poll(fiber: Fiber): T | Pending {
+    const poll = this.onPoll!
+    this.fiber = fiber
+    let pending = false
+    try {
+      const value = poll(this.waker)
+      pending = value === PENDING
+      return value
+    } finally {
+      if (!pending) this.clear()
+      // Only this leaf and `timeout` can tell a needless poll, so only they get them from runLoop.
+      else if (fiber.scheduler.spins) fiber.wake()
+    }
+  }
+
+  override drop(): void {
+    const drop = this.onDrop
+    this.clear()
+    drop?.()
+  }
+
+  private clear(): void {
+    this.onPoll = this.onDrop = this.fiber = undefined
+  }
+}
+
+/**
+ * Makes a leaf of your own. `poll` returns the value, or `PENDING` after arranging for
+ * `waker.wake()` to be called. `drop` runs if the leaf is cancelled after its first poll.
+ *
+ * @example
+ * const opened = pollFn((waker) => (door.isOpen ? 'in' : ((door.onOpen = waker.wake), PENDING)))
+ */
+export function pollFn<T>(poll: (waker: Waker) => T | Pending, drop?: () => void): Task<T> {
+  if (typeof poll !== 'function') throw wrongType('poll', 'a function', poll)
+  if (drop !== undefined && typeof drop !== 'function') throw wrongType('drop', 'a function', drop)
+  return new PollFn(poll, drop)
+}
+
+/**
+ * Waits for ordinary async code, under `runAsync` only. `start` is called at the first poll, and
+ * dropping the task aborts its signal.
+ *
+ * @example
+ * const response = yield* fromPromise((signal) => fetch(url, { signal }))
+ */
+export function fromPromise<T>(start: (signal: AbortSignal) => PromiseLike<T>): Task<T> {
+  if (typeof start !== 'function') {
+    throw wrongType("fromPromise's argument", 'a function that returns a promise', start)
+  }
+  let controller: AbortController | undefined
+  let settled: { value: T } | { error: unknown } | undefined
+  return new PollFn(
+    ({ wake }) => {
+      if (settled !== undefined) return 'value' in settled ? settled.value : rethrow(settled.error)
+      if (controller !== undefined) return PENDING
+      if (isBlocking()) throw metAsync(true)
+      controller = new AbortController()
+      const settle = (outcome: typeof settled) => {
+        settled = outcome
+        wake()
+      }
+      Promise.resolve(start(controller.signal)).then(
+        (value) => settle({ value }),
+        (error) => settle({ error }),
+      )
+      return PENDING
+    },
+    () => controller!.abort(),
+  )
+}

@@ -1,0 +1,59 @@
+// A generator's `yield*` chain is on the real stack while it runs, so an error made there shows it
+// for free. An error that comes from elsewhere gets the chain added, and only when it is thrown.
+
+import { types } from 'node:util'
+
+/** The frame below every chain: `stepIterator` in poll.ts. */
+const EXECUTOR_FRAME = /^ +at .*\bstepIterator\b/m
+const BUILTIN_FRAME = /\(<anonymous>\)$/
+const FRAMES_PER_CHAIN = 64
+/** An error that is thrown again and again, or through a very deep tree, stops growing here. */
+const MAX_STACK_LENGTH = 16_384
+
+const kept = new WeakSet<object>()
+
+/** Keeps tasks from adding to this error's stack, as for a signal's reason. */
+export function keepStack(error: unknown): void {
+  if (typeof error === 'object' && error !== null) kept.add(error)
+}
+
+/** Adds the `yield*` chain that is calling `caller` to the error's stack. */
+export function addChain(error: unknown, caller: (...args: never[]) => unknown): void {
+  if (!types.isNativeError(error) || error instanceof DOMException || kept.has(error)) return
+  try {
+    const { stack } = error
+    if (typeof stack !== 'string' || stack.length > MAX_STACK_LENGTH) return
+    const chain = captureChain(caller)
+    if (chain === '' || stack.includes(chain)) return
+    const end = stack.search(EXECUTOR_FRAME) - 1
+    error.stack = end < 0 ? stack + chain : stack.slice(0, end) + chain + stack.slice(end)
+  } catch {
+    // The error is frozen, or its stack is an accessor that throws. It still says what failed.
+  }
+}
+
+function captureChain(caller: (...args: never[]) => unknown): string {
+  const limit = Error.stackTraceLimit
+  if (!(limit > 0)) return ''
+  const holder = { stack: '' }
+  Error.stackTraceLimit = Math.max(limit, FRAMES_PER_CHAIN)
+  try {
+    Error.captureStackTrace(holder, caller)
+  } finally {
+    Error.stackTraceLimit = limit
+  }
+  let chain = ''
+  for (const frame of holder.stack.split('\n').slice(1)) {
+    if (EXECUTOR_FRAME.test(frame)) break
+    if (!BUILTIN_FRAME.test(frame)) chain += `\n${frame}`
+  }
+  return chain
+}
+
+/** Returns `error`, which takes the place of `replaced`, with that as its cause if it had none. */
+export function supersede(replaced: unknown, error: unknown): unknown {
+  if (error !== replaced && types.isNativeError(error) && !('cause' in error) && !kept.has(error)) {
+    Reflect.defineProperty(error, 'cause', { value: replaced, writable: true, configurable: true })
+  }
+  return error
+}

@@ -1,0 +1,25 @@
+/** What a `pollFn`'s `poll` returns while it has no value. */
+export const PENDING: unique symbol = Symbol('wakepool.PENDING')
+export type Pending = typeof PENDING
+
+/**
+ * Work that gives a `T`, and advances only when an executor polls it: one of wakepool's leaves or
+ * combinators, or a generator that waits for other tasks with `yield*`. A task runs once.
+ */
+export interface Task<T> {
+  [Symbol.iterator](): Iterator<Pending, T, unknown>
+}
+
+/** A task, or a generator function without parameters. */
+export type TaskLike<T> = Task<T> | (() => Task<T>)
+
+/** The type of the value that a task gives. */
+export type ValueOf<T> = T extends TaskLike<infer Value> ? Value : never
+
+/** What an executor gives back. */
+export interface Outcome<T> {
+  /** The task's value. */
+  value: T
+  /** How often the task was polled, the last time included. */
+  polls: number
+}
