@@ -4,6 +4,9 @@ import { dropChildren, pollTree } from './poll.js'
 import { supersede } from './stack.js'
 import { PENDING, type Pending } from './task.js'
 
+/** Children get their fibers this many at a time, so that most of a crowd's are collected young. */
+export const BATCH = 1024
+
 /**
  * A task with children. Its first poll adds them. `pollTree` then polls them, and comes back to it
  * only when the family is closed: by the first failure, by `decide`, or because none is left.
@@ -19,7 +22,7 @@ export abstract class Combinator<T> extends Leaf<T> implements Observer {
     this.failed = false
   }
 
-  /** Spawns the first children. */
+  /** Called at the first poll. */
   protected abstract start(family: Family): void
 
   /** Hears of a child that returned, while the family is open. */
@@ -30,7 +33,14 @@ export abstract class Combinator<T> extends Leaf<T> implements Observer {
     return result as T
   }
 
+  /** Spawns up to `BATCH` of the children that have yet to start. */
+  protected spawnMore(_family: Family): void {}
+
+  /** Lets go of the children that have yet to start. */
+  protected discardRest(): void {}
+
   review(family: Family): void {
+    this.spawnMore(family)
     if (family.first === undefined) family.closed = true
   }
 
@@ -82,6 +92,7 @@ export abstract class Combinator<T> extends Leaf<T> implements Observer {
 
   private close(fiber: Fiber) {
     const failure = dropChildren(this.family!)
+    this.discardRest()
     this.family = this.result = fiber.children = undefined
     return failure
   }

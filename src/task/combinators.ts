@@ -1,6 +1,6 @@
 import { checkCount, checkMs, checkOptions, wrongType } from '../check.js'
 import { WakepoolError } from '../errors.js'
-import { Combinator } from './combinator.js'
+import { BATCH, Combinator } from './combinator.js'
 import { CHOSEN, type Family, type Fiber } from './fiber.js'
 import { checkTask, claim, isTask } from './leaf.js'
 import { sleep } from './leaves.js'
@@ -18,17 +18,28 @@ function listTasks(tasks: Iterable<unknown>): unknown[] {
 }
 
 class Race<T> extends Combinator<T> {
+  declare private started: number
+
   constructor(tasks: unknown[]) {
     super()
     this.result = tasks
+    this.started = 0
   }
 
   protected start(family: Family): void {
+    this.spawnMore(family)
+  }
+
+  protected override spawnMore(family: Family): void {
     const tasks = this.result as unknown[]
     const { blocks } = family.parent.scheduler
-    for (let i = 0; i < tasks.length; i++) {
-      family.spawn(claim('Each of tasks', tasks[i], blocks), this)
-      tasks[i] = undefined
+    const end = Math.min(tasks.length, this.started + BATCH)
+    try {
+      for (; this.started < end; tasks[this.started++] = undefined) {
+        family.spawn(claim('Each of tasks', tasks[this.started], blocks), this)
+      }
+    } catch (error) {
+      this.fail(error)
     }
   }
 

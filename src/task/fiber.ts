@@ -98,7 +98,7 @@ const MAX_DEPTH = 100_000
 /** A combinator's children that have not ended, and those of them that this poll has yet to reach. */
 export class Family {
   readonly parent: Fiber
-  /** Asked each time that no child is left to poll. It may `close` the family. */
+  /** Asked each time that no child is left to poll. It may spawn more, or close the family. */
   readonly rule: { review(family: Family): void }
   readonly depth: number
   /** Once closed, no child is polled or added, and the parent goes on. */
@@ -150,10 +150,8 @@ export class Family {
   /** The next child to poll. Without one, the parent goes on if `closed`, and is pending if not. */
   nextToPoll(): Fiber | undefined {
     while (!this.closed) {
-      if (this.firstReady === undefined) {
-        this.rule.review(this)
-        break
-      }
+      if (this.firstReady === undefined) this.rule.review(this)
+      if (this.firstReady === undefined || this.closed) break
       const simulated = this.parent.scheduler.simulation !== undefined
       const child = this.dequeue(simulated ? this.chooseReady() : undefined)
       if ((child.flags & ENDED) === 0) return child

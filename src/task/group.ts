@@ -1,11 +1,13 @@
 import { AsyncResource } from 'node:async_hooks'
 import { wrongType } from '../check.js'
 import { WakepoolError } from '../errors.js'
-import { Combinator } from './combinator.js'
-import { RETURNED, THREW, type Ending, type Family, type Fiber, type Observer } from './fiber.js'
+import { BATCH, Combinator } from './combinator.js'
+import { DROPPED, RETURNED, THREW } from './fiber.js'
+import type { Ending, Family, Fiber, Observer } from './fiber.js'
 import { claim, Leaf, rethrow } from './leaf.js'
 import { isAsync } from './misuse.js'
 import { cancel } from './poll.js'
+import { Queue } from './queue.js'
 import { PENDING, type Pending, type Task, type TaskLike } from './task.js'
 
 /** A task for the result of a group's child. Dropping this task leaves the child running. */
@@ -20,34 +22,43 @@ export interface Group {
   spawn<T>(task: TaskLike<T>): Child<T>
 }
 
-class Spawned<T> extends Leaf<T> implements Child<T>, Observer {
-  /** Cleared when it ends. */
-  private fiber: Fiber | undefined
-  private waiter: Fiber | undefined = undefined
-  private how: Ending = RETURNED
-  private result: unknown = undefined
+const UNSTARTED = -1
+const STARTED = -2
 
-  constructor(family: Family, iterator: Iterator<unknown>) {
+class Spawned<T> extends Leaf<T> implements Child<T>, Observer {
+  declare private state: typeof UNSTARTED | typeof STARTED | Ending
+  /** By state: its iterator, its fiber, and then its value or error. */
+  declare private held: unknown
+  declare private waiter: Fiber | undefined
+
+  constructor(iterator: Iterator<unknown>) {
     super()
-    this.fiber = family.spawn(iterator, this)
+    this.state = UNSTARTED
+    this.held = iterator
+    this.waiter = undefined
+  }
+
+  /** False if it was cancelled first. */
+  start(family: Family): boolean {
+    if (this.state !== UNSTARTED) return false
+    this.held = family.spawn(this.held as Iterator<unknown>, this)
+    this.state = STARTED
+    return true
   }
 
   ended(fiber: Fiber, how: Ending, result: unknown): void {
-    this.fiber = undefined
-    this.how = how
-    this.result = result
     ;(fiber.siblings!.rule as GroupTask<unknown>).ended(fiber, how, result)
     fiber.parent!.resume()
-    this.waiter?.resume()
+    this.settle(how, result)
   }
 
   poll(fiber: Fiber): T | Pending {
-    this.waiter = this.fiber && fiber
-    if (this.waiter !== undefined) return PENDING
-    const { result } = this
-    this.result = undefined
-    if (this.how === RETURNED) return result as T
-    if (this.how === THREW) rethrow(result)
+    this.waiter = this.state < 0 ? fiber : undefined
+    if (this.state < 0) return PENDING
+    const { held } = this
+    this.held = undefined
+    if (this.state === RETURNED) return held as T
+    if (this.state === THREW) rethrow(held)
     throw new WakepoolError(
       'ERR_WAKEPOOL_CANCELLED',
       'This child was cancelled, so it has no result. Do not wait for it, or catch this error.',
@@ -60,19 +71,27 @@ class Spawned<T> extends Leaf<T> implements Child<T>, Observer {
 
   /** A child's failure drops the task that waits for it, which is the time to take its chain. */
   protected override blame(): unknown {
-    return this.how === THREW ? this.result : super.blame()
+    return this.state === THREW ? this.held : super.blame()
   }
 
   cancel(): void {
-    const { fiber } = this
-    if (fiber === undefined) return
+    if (this.state === UNSTARTED) this.settle(DROPPED, undefined)
+    if (this.state !== STARTED) return
+    const fiber = this.held as Fiber
     const failure = fiber.scheduler.context!.runInAsyncScope(cancel, undefined, fiber)
     if (failure !== undefined) throw failure.error
+  }
+
+  private settle(how: Ending, result: unknown): void {
+    this.state = how
+    this.held = result
+    this.waiter?.resume()
   }
 }
 
 class GroupTask<T> extends Combinator<T> {
   private body: ((group: Group) => unknown) | undefined
+  private readonly unstarted = new Queue<Spawned<unknown>>()
 
   constructor(body: (group: Group) => unknown) {
     super()
@@ -90,6 +109,17 @@ class GroupTask<T> extends Combinator<T> {
     family.host = family.spawn(claim('body', task, scheduler.blocks), this)
   }
 
+  protected override spawnMore(family: Family): void {
+    const { unstarted } = this
+    for (let room = BATCH; room > 0 && unstarted.size > 0;) {
+      if (unstarted.shift().start(family)) room--
+    }
+  }
+
+  protected override discardRest(): void {
+    while (this.unstarted.size > 0) this.unstarted.shift().cancel()
+  }
+
   protected returned(child: Fiber, value: unknown): void {
     if (child === this.family!.host) this.result = value
   }
@@ -99,7 +129,8 @@ class GroupTask<T> extends Combinator<T> {
     if (family === undefined || family.closed) {
       throw new TypeError('This group has ended, and no child may outlive it. Start a new group.')
     }
-    const child = new Spawned<Value>(family, claim('task', task, family.parent.scheduler.blocks))
+    const child = new Spawned<Value>(claim('task', task, family.parent.scheduler.blocks))
+    this.unstarted.push(child)
     family.parent.resume()
     return child
   }
