@@ -40,8 +40,22 @@ struct Hosted {
     mailbox: Mailbox,
     stint: Rc<RefCell<Stint>>,
     blocks: bool,
-    /// A virtual clock's zero, and its present.
-    virtual_clock: Option<(Instant, Instant)>,
+    clock: Clock,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Clock {
+    Real,
+    Virtual { zero: Instant, now: Instant },
+}
+
+impl Clock {
+    fn now(self) -> Instant {
+        match self {
+            Self::Real => Instant::now(),
+            Self::Virtual { now, .. } => now,
+        }
+    }
 }
 
 thread_local! {
@@ -54,11 +68,6 @@ thread_local! {
 type Applied<T> = std::result::Result<T, UnknownTask>;
 
 impl Hosted {
-    #[inline]
-    fn now(&self) -> Instant {
-        self.virtual_clock.map_or_else(Instant::now, |(_, now)| now)
-    }
-
     #[inline]
     fn apply_changes(&mut self) -> Applied<()> {
         let mut changes = self.mailbox.take();
@@ -133,7 +142,7 @@ pub fn scheduler_create(host: u32, blocks: bool, spins: bool) -> Result<u32> {
         mailbox: host.mailbox,
         stint,
         blocks,
-        virtual_clock: None,
+        clock: Clock::Real,
     };
     Ok(SCHEDULERS.with(|all| all.insert(hosted)))
 }
@@ -156,10 +165,10 @@ pub fn scheduler_flush(scheduler: u32) -> Result<()> {
 #[napi(catch_unwind)]
 pub fn scheduler_step(scheduler: u32) -> Result<i32> {
     with(scheduler, |hosted| {
-        let now = hosted.now();
+        let clock = hosted.clock;
         let mut stint = hosted.stint.borrow_mut();
-        let pauses = hosted.virtual_clock.is_none() && stint.is_over(now);
-        if !pauses && hosted.scheduler.step(now) == Step::Poll {
+        let pauses = clock == Clock::Real && stint.is_over();
+        if !pauses && hosted.scheduler.step(|| clock.now()) == Step::Poll {
             hosted.reply(0);
             return Ok(hosted.scheduler.ready().len() as i32);
         }
@@ -183,7 +192,9 @@ pub fn scheduler_ready(scheduler: u32, from: u32) -> Result<()> {
 #[napi(catch_unwind)]
 pub fn scheduler_set_timer(scheduler: u32, task: u32, ms: f64) -> Result<()> {
     with(scheduler, |hosted| {
-        hosted.scheduler.set_timer(task, after(hosted.now(), ms))
+        hosted
+            .scheduler
+            .set_timer(task, after(hosted.clock.now(), ms))
     })
 }
 
@@ -192,7 +203,7 @@ pub fn scheduler_set_timer(scheduler: u32, task: u32, ms: f64) -> Result<()> {
 pub fn scheduler_next_timer(scheduler: u32) -> Result<f64> {
     with(scheduler, |hosted| {
         let deadline = hosted.scheduler.next_deadline();
-        let wait = deadline.map(|deadline| deadline - hosted.now());
+        let wait = deadline.map(|deadline| deadline - hosted.clock.now());
         Ok(wait.map_or(f64::INFINITY, |wait| wait.as_nanos() as f64 / 1e6))
     })
 }
@@ -201,9 +212,12 @@ pub fn scheduler_next_timer(scheduler: u32) -> Result<f64> {
 #[napi(catch_unwind)]
 pub fn scheduler_set_clock(scheduler: u32, ms: f64) -> Result<()> {
     with(scheduler, |hosted| {
-        let real = Instant::now();
-        let (zero, last) = hosted.virtual_clock.unwrap_or((real, real));
-        hosted.virtual_clock = Some((zero, after(zero, ms).unwrap_or(last)));
+        let zero = match hosted.clock {
+            Clock::Real => Instant::now(),
+            Clock::Virtual { zero, .. } => zero,
+        };
+        let now = after(zero, ms).unwrap_or(zero);
+        hosted.clock = Clock::Virtual { zero, now };
         Ok(())
     })
 }

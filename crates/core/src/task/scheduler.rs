@@ -128,11 +128,11 @@ impl Scheduler {
     /// Even a spinning scheduler waits when it has neither wakes nor timers, since polling
     /// could change nothing. A task that must be polled regardless wakes itself.
     #[inline]
-    pub fn step(&mut self, now: Instant) -> Step {
+    pub fn step(&mut self, now: impl FnOnce() -> Instant) -> Step {
         self.ready.clear();
         let mut polls = self.take_wakes();
         if !self.timers.is_empty() {
-            polls |= self.fire_timers(now) || self.waiting == Waiting::Spin;
+            polls |= self.fire_timers(now()) || self.waiting == Waiting::Spin;
         }
         for &id in &self.ready {
             self.tasks[id as usize].listed = false;

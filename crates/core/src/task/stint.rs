@@ -1,9 +1,16 @@
 use std::time::{Duration, Instant};
 
+/// Reading the clock is a fifth of a quick poll. While reads come this close together...
+const QUICK: Duration = Duration::from_micros(4);
+/// ...this many are skipped, so a stint runs over by that many polls at most.
+const UNREAD_WHILE_QUICK: u8 = 3;
+
 /// How long an executor may keep polling before the rest of its thread gets a turn.
 pub struct Stint {
     length: Duration,
-    ends: Option<Instant>,
+    /// When it started, and when the clock was last read.
+    clock: Option<(Instant, Instant)>,
+    unread: u8,
 }
 
 impl Stint {
@@ -13,17 +20,35 @@ impl Stint {
     pub const BLOCKING: Duration = Duration::from_micros(50);
 
     pub const fn new(length: Duration) -> Self {
-        Self { length, ends: None }
+        Self {
+            length,
+            clock: None,
+            unread: 0,
+        }
     }
 
-    /// A stint starts when this is first asked, so every stint has room for one poll.
+    /// Ask before each poll. A stint starts when first asked, so it has room for one poll.
     #[inline]
-    pub fn is_over(&mut self, now: Instant) -> bool {
-        now >= *self.ends.get_or_insert_with(|| now + self.length)
+    pub fn is_over(&mut self) -> bool {
+        if self.unread > 0 {
+            self.unread -= 1;
+            return false;
+        }
+        let now = Instant::now();
+        let Some((started, last_read)) = &mut self.clock else {
+            self.clock = Some((now, now));
+            return false;
+        };
+        let over = now - *started >= self.length;
+        if !over && now - *last_read < QUICK {
+            self.unread = UNREAD_WHILE_QUICK;
+        }
+        *last_read = now;
+        over
     }
 
     /// Call when the rest of the thread has had its turn.
     pub fn renew(&mut self) {
-        self.ends = None;
+        *self = Self::new(self.length);
     }
 }
