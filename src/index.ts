@@ -21,6 +21,7 @@ export type {
   Group,
   Outcome,
   RunAsyncOptions,
+  Suspension,
   Task,
   TaskLike,
   TimeoutOptions,

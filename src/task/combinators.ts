@@ -99,7 +99,6 @@ class Timeout<T> extends Combinator<T> {
   private readonly ms: number
   private readonly polls: number
   private pendingPolls = 0
-  private alarm: Fiber | undefined = undefined
   private limitReached: string | undefined = undefined
 
   constructor(task: unknown, ms: number, polls: number) {
@@ -115,12 +114,12 @@ class Timeout<T> extends Combinator<T> {
     this.task = undefined
     parent.flags |= CHOSEN
     // As a child, the alarm takes its turn by deadline among the task's own timers.
-    if (this.ms < Infinity) this.alarm = family.spawn(sleep(this.ms)[Symbol.iterator](), this)
+    if (this.ms < Infinity) family.spawn(sleep(this.ms)[Symbol.iterator](), this)
     family.spawn(claim('task', task, parent.scheduler.blocks), this)
   }
 
   protected returned(child: Fiber, value: unknown): void {
-    if (child === this.alarm) this.limitReached = `${this.ms} ms`
+    if (child.order === 0 && this.ms < Infinity) this.limitReached = `${this.ms} ms`
     this.decide(value)
   }
 

@@ -14,7 +14,7 @@ export interface FakeSourceOptions {
   /** Its value. */
   name: string
   /** Gets `name` when the source ends. It is an error if this is then full or closed. */
-  channel?: Channel<string> | Channel<unknown> | undefined
+  channel?: (Channel & { trySend(name: string): boolean }) | undefined
 }
 
 const CHECKS = {

@@ -77,19 +77,28 @@ export class Fiber implements Scheduled {
 
   /** Has the poll under way reach this fiber, or else the next. For news from its own tree. */
   resume(): void {
-    if (!this.scheduler.polling) return this.wake()
-    // oxlint-disable-next-line no-this-alias
-    let fiber: Fiber = this
-    while ((fiber.flags & (QUEUED | RUNNING | DROPPING | ENDED)) === 0) {
-      fiber.siblings!.enqueue(fiber)
-      fiber = fiber.parent!
-    }
+    const top = nearestActive(this)
+    if (top === undefined) this.wake()
+    else enqueueUpTo(top, this)
   }
 
   ready(timerFired: boolean): void {
     this.flags |= timerFired ? CHOSEN | TIMER_FIRED : CHOSEN
     if ((this.flags & QUEUED) === 0) this.siblings?.enqueue(this)
   }
+}
+
+/** The fiber itself, or the closest ancestor, that a poll or a drop under way will come back to. */
+function nearestActive(from: Fiber): Fiber | undefined {
+  let fiber: Fiber | undefined = from
+  while (fiber !== undefined && (fiber.flags & (QUEUED | RUNNING | DROPPING | ENDED)) === 0) {
+    fiber = fiber.parent
+  }
+  return fiber
+}
+
+function enqueueUpTo(top: Fiber, from: Fiber): void {
+  for (let fiber = from; fiber !== top; fiber = fiber.parent!) fiber.siblings!.enqueue(fiber)
 }
 
 /** Deep enough for any real tree, and far short of the heap for one that recurses without end. */

@@ -3,9 +3,9 @@ import { SUSPENDED, type Fiber } from './fiber.js'
 import { isAsync, metAsync, ranBefore, tagOf } from './misuse.js'
 import { blamed, current, release } from './poll.js'
 import { addChain } from './stack.js'
-import { PENDING, type Pending, type Task } from './task.js'
+import { PENDING, SUSPENSION, type Pending, type Suspension, type Task } from './task.js'
 
-const PENDING_STEP: IteratorYieldResult<Pending> = { done: false, value: PENDING }
+const PENDING_STEP: IteratorYieldResult<Suspension> = { done: false, value: SUSPENSION }
 
 /**
  * A task that is not a generator. It is its own iterator, and each `next` is a poll: so a leaf that
@@ -20,7 +20,7 @@ export abstract class Leaf<T> implements Task<T> {
     this.claimed = false
   }
 
-  [Symbol.iterator](): Iterator<Pending, T, unknown> {
+  [Symbol.iterator](): Iterator<Suspension, T, unknown> {
     if (this.claimed) throw ranBefore()
     this.claimed = true
     return this
@@ -33,7 +33,7 @@ export abstract class Leaf<T> implements Task<T> {
   drop(_fiber: Fiber): void {}
 
   /** @internal */
-  next(): IteratorResult<Pending, T> {
+  next(): IteratorResult<Suspension, T> {
     const fiber = current
     if (fiber === undefined || (fiber.flags & SUSPENDED) !== 0) {
       throw new TypeError(
@@ -52,7 +52,7 @@ export abstract class Leaf<T> implements Task<T> {
   }
 
   /** @internal A drop passes through here, with the `yield*` chain on the stack. */
-  return(): IteratorResult<Pending, T> {
+  return(): IteratorResult<Suspension, T> {
     const error = this.blame()
     if (error !== undefined) addChain(error, Leaf.prototype.return)
     return { done: true, value: undefined as T }

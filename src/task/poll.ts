@@ -5,7 +5,7 @@ import { DOOMED, DROPPED, DROPPING, ENDED, HELD, RETURNED, RUNNING } from './fib
 import { SUSPENDED, THREW, type Ending, type Family, type Fiber } from './fiber.js'
 import { yieldedData } from './misuse.js'
 import { supersede } from './stack.js'
-import { PENDING } from './task.js'
+import { SUSPENSION } from './task.js'
 
 /** The first error that clean-up threw. Boxed, since anything can be thrown. */
 export type Failure = { error: unknown } | undefined
@@ -71,7 +71,7 @@ function advance(fiber: Fiber): void {
     return finish(fiber, THREW, error)
   }
   if (step.done) return finish(fiber, RETURNED, step.value)
-  if (step.value === PENDING && (fiber.flags & SUSPENDED) !== 0) return
+  if (step.value === SUSPENSION && (fiber.flags & SUSPENDED) !== 0) return
   const error = yieldedData(step.value, fiber.scheduler.blocks)
   const failure = unwind(fiber, undefined)
   end(fiber, THREW, failure === undefined ? error : supersede(error, failure.error))

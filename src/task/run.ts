@@ -28,9 +28,7 @@ export class Run<T> implements Observer {
 
   poll(): void {
     this.root.flags |= CHOSEN
-    this.scheduler.polling = true
     pollTree(this.root)
-    this.scheduler.polling = false
   }
 
   /** Drops the task, and fails with `reason`. If `blames`, its stack shows where the task stood. */

@@ -53,8 +53,6 @@ export class Scheduler {
   readonly blocks: boolean
   readonly spins: boolean
   readonly simulation = simulation
-  /** Whether the root is being polled. */
-  polling = false
   /** The async context of the executor's caller, once something needs it. */
   context: AsyncResource | undefined = undefined
   /** Called at the next wake, once. */

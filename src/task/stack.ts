@@ -8,21 +8,25 @@ const EXECUTOR_FRAME = /^ +at .*\bstepIterator\b/m
 const BUILTIN_FRAME = /\(<anonymous>\)$/
 const FRAMES_PER_CHAIN = 64
 /** An error that is thrown again and again, or through a very deep tree, stops growing here. */
-const MAX_STACK_LENGTH = 16_384
+const MAX_CHAINS = 64
 
-const kept = new WeakSet<object>()
+/** How many more chains an error may be given. */
+const room = new WeakMap<object, number>()
 
 /** Keeps tasks from adding to this error's stack, as for a signal's reason. */
 export function keepStack(error: unknown): void {
-  if (typeof error === 'object' && error !== null) kept.add(error)
+  if (typeof error === 'object' && error !== null) room.set(error, 0)
 }
 
 /** Adds the `yield*` chain that is calling `caller` to the error's stack. */
 export function addChain(error: unknown, caller: (...args: never[]) => unknown): void {
-  if (!types.isNativeError(error) || error instanceof DOMException || kept.has(error)) return
+  if (!types.isNativeError(error) || error instanceof DOMException) return
+  const chains = room.get(error) ?? MAX_CHAINS
+  if (chains === 0) return
+  room.set(error, chains - 1)
   try {
     const { stack } = error
-    if (typeof stack !== 'string' || stack.length > MAX_STACK_LENGTH) return
+    if (typeof stack !== 'string') return
     const chain = captureChain(caller)
     if (chain === '' || stack.includes(chain)) return
     const end = stack.search(EXECUTOR_FRAME) - 1
@@ -52,7 +56,12 @@ function captureChain(caller: (...args: never[]) => unknown): string {
 
 /** Returns `error`, which takes the place of `replaced`, with that as its cause if it had none. */
 export function supersede(replaced: unknown, error: unknown): unknown {
-  if (error !== replaced && types.isNativeError(error) && !('cause' in error) && !kept.has(error)) {
+  if (
+    error !== replaced &&
+    types.isNativeError(error) &&
+    !('cause' in error) &&
+    room.get(error) !== 0
+  ) {
     Reflect.defineProperty(error, 'cause', { value: replaced, writable: true, configurable: true })
   }
   return error

@@ -2,12 +2,19 @@
 export const PENDING: unique symbol = Symbol('wakepool.PENDING')
 export type Pending = typeof PENDING
 
+/** What a suspended task yields to its executor. Only `yield*` on another task makes one. */
+export interface Suspension {
+  readonly [PENDING]: true
+}
+
+export const SUSPENSION: Suspension = { [PENDING]: true }
+
 /**
  * Work that gives a `T`, and advances only when an executor polls it: one of wakepool's leaves or
  * combinators, or a generator that waits for other tasks with `yield*`. A task runs once.
  */
 export interface Task<T> {
-  [Symbol.iterator](): Iterator<Pending, T, unknown>
+  [Symbol.iterator](): Iterator<Suspension, T, unknown>
 }
 
 /** A task, or a generator function without parameters. */

@@ -98,7 +98,11 @@ describe.each(Object.entries(droppers))('a drop by %s', (_, drop) => {
   test('cuts off a task that catches an error from its own clean-up', async () => {
     const log = []
     function* survivor() {
-      log.push(yield* attempt(cleaningUp(() => failing('from clean-up'))))
+      try {
+        yield* cleaningUp(() => failing('from clean-up'))
+      } catch (error) {
+        log.push(error)
+      }
       yield* yieldNow()
       log.push('survived')
     }
