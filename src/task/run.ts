@@ -45,9 +45,9 @@ export class Run<T> implements Observer {
   }
 
   ended(_root: Fiber, how: Ending, result: unknown): void {
+    this.over = true
     const polls = this.scheduler.close()
     const { stopped } = this
-    this.over = true
     if (how === RETURNED) this.resolve({ value: result as T, polls })
     else if (how === DROPPED) this.reject(stopped!.reason)
     else this.reject(stopped === undefined ? result : supersede(stopped.reason, result))
