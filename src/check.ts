@@ -30,6 +30,22 @@ export function checkBoolean(name: string, value: unknown): boolean {
   return value
 }
 
+export function checkArray(name: string, value: unknown): unknown[] {
+  if (!Array.isArray(value)) throw wrongType(name, 'an array', value)
+  return value
+}
+
+/** Not much more fits on a stack, and a sparse array can claim billions. */
+const MAX_ARGS = 65_535
+const NO_ARGS: readonly unknown[] = []
+
+/** Passes an argument list, which may be left out. */
+export function checkArgs(args: unknown): readonly unknown[] {
+  const list = args === undefined ? NO_ARGS : checkArray('args', args)
+  if (list.length <= MAX_ARGS) return list
+  throw new RangeError(`args must have at most ${MAX_ARGS} items, not ${list.length}`)
+}
+
 /** Goes by shape, since test runners bring an `AbortSignal` class of their own. */
 export function checkSignal(name: string, value: unknown): AbortSignal {
   const signal = value as AbortSignal | null | undefined

@@ -27,3 +27,13 @@ export type {
   TimeoutOptions,
   Waker,
 } from './task/index.js'
+export { Actor, type ActorOptions } from './pool/actor.js'
+export { ThreadPool } from './pool/thread-pool.js'
+export type {
+  CallOptions,
+  MapOptions,
+  PoolStats,
+  Settled,
+  ThreadPoolOptions,
+} from './pool/types.js'
+export { type CurrentCall, currentCall, move } from './worker/current.js'

@@ -1,10 +1,8 @@
 // Where this thread waits for other threads: on its event loop, or blocked.
 
-import timers from 'node:timers'
+import { clearTimeout, now, setImmediate, setTimeout } from './clock.js'
 import { native } from './native.js'
 
-// Taken now, so that a test's fake timers cannot stall a real pool.
-const { setImmediate, setTimeout, clearTimeout } = timers
 const MAX_DELAY = 2 ** 31 - 1
 const resolved = Promise.resolve()
 
@@ -26,6 +24,7 @@ let bell = -1
 let stepQueued = false
 let visitQueued = false
 let alarm: NodeJS.Timeout | undefined
+let alarmAt = Infinity
 let promisedWakes = 0
 
 /** The handle of the bell that other threads ring. */
@@ -80,13 +79,23 @@ function visit(): void {
   }
 }
 
+/** One timer serves all deadlines, and holds the process. Going off early does no harm. */
 function setAlarm(due: number): void {
-  const holding = drivers.some((driver) => driver.holding)
-  clearTimeout(alarm)
+  const at = now() + due
+  if (alarm === undefined || at < alarmAt || drivers.length === 0) {
+    clearTimeout(alarm)
+    alarm = undefined
+    if (drivers.length === 0) return
+    alarm = setTimeout(onAlarm, Math.min(Math.ceil(due), MAX_DELAY))
+    alarmAt = at
+  }
+  if (drivers.some((driver) => driver.holding)) alarm.ref()
+  else alarm.unref()
+}
+
+function onAlarm(): void {
   alarm = undefined
-  if (!holding && due === Infinity) return
-  alarm = setTimeout(queueVisit, Math.min(Math.ceil(due), MAX_DELAY))
-  if (!holding) alarm.unref()
+  queueVisit()
 }
 
 function isExpecting(): boolean {

@@ -3,11 +3,15 @@
 #![forbid(unsafe_code)]
 
 mod bell;
+pub mod calls;
 mod listener;
+mod queue;
 mod spin;
 mod sync;
 pub mod task;
+mod thread_pool;
 
 pub use bell::Bell;
 pub use listener::Listener;
 pub use spin::Spinner;
+pub use thread_pool::{BuildError, ThreadPool};

@@ -3,8 +3,12 @@
 //! Exports are free functions over integer handles, because a `#[napi]` method takes a
 //! process-wide lock. Each one opts in to `catch_unwind`.
 
+pub mod blobs;
 mod handles;
+pub mod owner;
 pub mod reactor;
+pub mod seat;
 mod summons;
 pub mod task;
 mod task_mailbox;
+mod wire;

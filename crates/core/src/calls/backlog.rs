@@ -1,0 +1,62 @@
+//! The front of the queue: calls in the order given, any of which can be taken out cheaply.
+
+use std::collections::VecDeque;
+
+use super::call::Job;
+use super::{CallId, Kind, Payload};
+
+/// A removed job stays in place as a blank, since closing the gap would cost its distance from
+/// an end. The first job is never a blank, and at most half are.
+#[derive(Default)]
+pub(super) struct Backlog {
+    pub jobs: VecDeque<Job>,
+    pub blanks: usize,
+}
+
+fn is_blank(job: &Job) -> bool {
+    job.message.kind == Kind::Discard
+}
+
+impl Backlog {
+    pub fn len(&self) -> usize {
+        self.jobs.len() - self.blanks
+    }
+
+    pub fn pop(&mut self) -> Option<Job> {
+        let job = self.jobs.pop_front();
+        self.drop_leading_blanks();
+        job
+    }
+
+    fn position(&self, call: CallId) -> Option<usize> {
+        let found = self.jobs.binary_search_by_key(&call, Job::id).ok();
+        found.filter(|&index| !is_blank(&self.jobs[index]))
+    }
+
+    pub fn contains(&self, call: CallId) -> bool {
+        self.position(call).is_some()
+    }
+
+    pub fn remove(&mut self, call: CallId) -> bool {
+        let Some(index) = self.position(call) else {
+            return false;
+        };
+        let message = &mut self.jobs[index].message;
+        message.kind = Kind::Discard;
+        message.payload = Payload::default();
+        self.blanks += 1;
+        self.drop_leading_blanks();
+        if self.blanks > self.len() {
+            self.jobs.retain(|job| !is_blank(job));
+            self.blanks = 0;
+        }
+        true
+    }
+
+    fn drop_leading_blanks(&mut self) {
+        while self.blanks > 0 && self.jobs.front().is_some_and(is_blank) {
+            self.jobs.pop_front();
+            self.blanks -= 1;
+        }
+    }
+}

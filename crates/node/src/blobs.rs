@@ -1,0 +1,108 @@
+//! Long strings and byte runs, copied straight between JavaScript values and messages.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::ptr::null_mut;
+
+use napi::bindgen_prelude::{Uint8ArraySlice, Unknown};
+use napi::{Env, Error, JsString, JsValue, Result, check_status, sys};
+use napi_derive::napi;
+use wakepool_core::calls::Blob;
+
+use crate::wire::invalid;
+
+thread_local! {
+    /// For the message that is about to be sent.
+    static STAGED: RefCell<Vec<Blob>> = const { RefCell::new(Vec::new()) };
+    /// Of the message that was just received.
+    static ARRIVED: RefCell<VecDeque<Blob>> = const { RefCell::new(VecDeque::new()) };
+}
+
+pub(crate) fn take_staged() -> Vec<Blob> {
+    STAGED.take()
+}
+
+#[inline]
+pub(crate) fn arrive(blobs: Option<Vec<Blob>>) {
+    ARRIVED.set(blobs.unwrap_or_default().into());
+}
+
+/// A failure abandons the whole message, so it also clears what was staged.
+fn stage(blob: Result<Blob>) -> Result<()> {
+    let blob = blob.inspect_err(|_| drop(take_staged()))?;
+    STAGED.with_borrow_mut(|staged| staged.push(blob));
+    Ok(())
+}
+
+fn next_arrived() -> Result<Blob> {
+    let blob = ARRIVED.with_borrow_mut(VecDeque::pop_front);
+    blob.ok_or_else(|| invalid("no blob is waiting"))
+}
+
+/// Running out of memory must fail the call, not abort the process.
+fn allocate<T>(capacity: usize) -> Result<Vec<T>> {
+    let mut units = Vec::new();
+    let reserved = units.try_reserve_exact(capacity);
+    reserved.map_err(|_| Error::from_reason("out of memory while copying a value"))?;
+    Ok(units)
+}
+
+type GetString<Unit> =
+    unsafe fn(sys::napi_env, sys::napi_value, *mut Unit, usize, *mut usize) -> sys::napi_status;
+
+/// `T` must be the size of `Unit`.
+fn copy_string<T, Unit>(text: Unknown, get: GetString<Unit>) -> Result<Vec<T>> {
+    const { assert!(size_of::<T>() == size_of::<Unit>()) };
+    let (env, value, mut length) = (text.value().env, text.raw(), 0);
+    // SAFETY: the value is live, and with no buffer this only reports the length.
+    check_status!(unsafe { get(env, value, null_mut(), 0, &mut length) })?;
+    let mut units = allocate::<T>(length + 1)?;
+    // SAFETY: there is room for `length` units and a terminator. Node reports how many it wrote.
+    unsafe {
+        let start = units.as_mut_ptr().cast();
+        check_status!(get(env, value, start, length + 1, &mut length))?;
+        units.set_len(length);
+    }
+    Ok(units)
+}
+
+/// Adds a string to the next message. Unless `wide`, it must be all Latin-1.
+#[napi(catch_unwind)]
+pub fn blob_stage_string(#[napi(ts_arg_type = "string")] text: Unknown, wide: bool) -> Result<()> {
+    stage(if wide {
+        copy_string(text, sys::napi_get_value_string_utf16).map(Blob::Utf16)
+    } else {
+        copy_string(text, sys::napi_get_value_string_latin1).map(Blob::Bytes)
+    })
+}
+
+/// Adds bytes to the next message.
+#[napi(catch_unwind)]
+pub fn blob_stage_bytes(bytes: &[u8]) -> Result<()> {
+    stage(allocate(bytes.len()).map(|mut copy| {
+        copy.extend_from_slice(bytes);
+        Blob::Bytes(copy)
+    }))
+}
+
+/// The received message's next blob, as a string.
+#[napi(catch_unwind)]
+pub fn blob_take_string(env: &Env) -> Result<JsString<'_>> {
+    match next_arrived()? {
+        Blob::Bytes(bytes) => env.create_string_latin1(bytes),
+        Blob::Utf16(units) => env.create_string_utf16(units),
+    }
+}
+
+/// Copies the received message's next blob into `target`, which must be as long.
+#[napi(catch_unwind)]
+pub fn blob_take_bytes(mut target: Uint8ArraySlice) -> Result<()> {
+    match next_arrived()? {
+        Blob::Bytes(bytes) if bytes.len() == target.len() => {
+            // SAFETY: no JavaScript runs during the copy, and the decoder's array is not shared.
+            unsafe { target.as_mut() }.copy_from_slice(&bytes);
+            Ok(())
+        }
+        _ => Err(invalid("the blob does not fit its target")),
+    }
+}

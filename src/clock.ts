@@ -1,0 +1,10 @@
+// Real time, taken at load, so that a test's fake timers cannot stall a real pool.
+
+import timers from 'node:timers'
+
+export const { setImmediate, setTimeout, clearTimeout } = timers
+export const { nextTick } = process
+const { uptime } = process
+
+/** Monotonic milliseconds. */
+export const now = (): number => uptime() * 1e3

@@ -1,0 +1,61 @@
+import { encodeArgs } from '../codec/index.js'
+import { Caller } from './caller.js'
+import { Dispatcher } from './dispatcher.js'
+import { actorSettings } from './options.js'
+import type { CommonOptions, Untyped } from './types.js'
+
+type AnyClass = new (...args: never[]) => unknown
+type UntypedClasses = Record<string, new (...args: unknown[]) => Untyped>
+type ClassIn<Exports> = string &
+  { [Name in keyof Exports]-?: Exports[Name] extends AnyClass ? Name : never }[keyof Exports]
+
+/** The instance of a class or, for a union of classes, all of their methods. */
+type Methods<Class> = (
+  Class extends new (...args: never[]) => infer Instance ? (instance: Instance) => void : never
+) extends (instance: infer All) => void
+  ? All
+  : never
+
+type ConstructorArgs<Class> = Class extends new (...args: infer Args) => unknown
+  ? [] extends Args
+    ? { args?: Readonly<Args> | undefined }
+    : { args: Readonly<Args> }
+  : never
+
+/**
+ * Options for an actor: the `module`, the `name` of a class that it exports, and the `args` for
+ * its constructor. `concurrency` defaults to `Infinity`. Unless `grace` is set, a cancelled call
+ * never stops the thread.
+ */
+export type ActorOptions<
+  Exports = UntypedClasses,
+  Name extends keyof Exports = ClassIn<Exports>,
+> = CommonOptions & { module: URL | string } & (Name extends unknown
+    ? { name: Name } & ConstructorArgs<Exports[Name]>
+    : never)
+
+/**
+ * One instance of a class, on a thread of its own. Targets are its methods' names.
+ * If the thread dies, every later call fails: the actor never comes back with empty state.
+ *
+ * @example
+ * const account = new Actor<typeof import('./bank.js'), 'Account'>({
+ *   module: './bank.js',
+ *   name: 'Account',
+ *   args: [100],
+ * })
+ * await account.run('withdraw', [70])
+ */
+export class Actor<
+  Exports = UntypedClasses,
+  Name extends keyof Exports = ClassIn<Exports>,
+> extends Caller<Methods<Exports[Name]>, never> {
+  /** Starts the thread. `close` calls the instance's `Symbol.asyncDispose` or `Symbol.dispose`. */
+  constructor(options: NoInfer<ActorOptions<Exports, Name>>) {
+    const [settings, args] = actorSettings(options)
+    const encoded = encodeArgs(args)
+    const dispatcher = new Dispatcher(settings)
+    super(dispatcher)
+    dispatcher.construct(encoded)
+  }
+}

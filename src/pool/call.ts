@@ -1,0 +1,26 @@
+import type { Parcel } from '../codec/index.js'
+import type { MainFunctions } from './main-functions.js'
+
+/** What only some calls have. */
+export interface Extras {
+  parcel: Parcel | undefined
+  signal: AbortSignal | undefined
+  main: MainFunctions | undefined
+}
+
+/** The caller's end of an accepted call. It hears `resolve` or `reject`, once. */
+export abstract class Call {
+  id = 0
+  extras: Extras | undefined = undefined
+
+  /** Whether the caller waits for it without an event loop. */
+  get blocking(): boolean {
+    return false
+  }
+
+  abstract resolve(value: unknown, weight: number): void
+  /** An error that is `ours` was made for this call alone, so its stack may be added to. */
+  abstract reject(error: unknown, ours: boolean): void
+  /** Only a stream's call is sent values. */
+  yielded(_value: unknown, _weight: number, _worker: number): void {}
+}

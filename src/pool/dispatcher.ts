@@ -1,0 +1,300 @@
+import { checkArgs, checkOptions } from '../check.js'
+import { type Encoded, encodeArgs, encodeThrown, seize } from '../codec/index.js'
+import { WakepoolError } from '../errors.js'
+import { native } from '../native.js'
+import { addDriver, attend, type Driver, ownBell, removeDriver } from '../reactor.js'
+import { closed } from '../wire/failures.js'
+import { CALL, CANCEL, CONSTRUCT, MAX_DETAIL } from '../wire/kind.js'
+import { stage } from '../wire/outbound.js'
+import type { Call } from './call.js'
+import { Crew } from './crew.js'
+import { catchUpAtExit, forgetAtExit } from './exit.js'
+import { Ledger } from './ledger.js'
+import { callChecks, type CheckedCallOptions, type Settings } from './options.js'
+import { Receiver } from './receiver.js'
+import { Targets } from './targets.js'
+import type { PoolStats } from './types.js'
+
+/** The id that the core gives a pool's first thread. */
+const FIRST_THREAD = 1
+
+/** The one way in for every call of a pool or an actor, and the owner's end of its life. */
+export class Dispatcher implements Driver {
+  holding = false
+  /** Called whenever the queue may have gained room. */
+  readonly awaitingRoom = new Set<() => void>()
+  /** Calls of tasks under a blocking executor, which nothing else checks on. */
+  readonly blockingTasks = new Set<Call>()
+  readonly config: Settings['config']
+
+  readonly #pool: number
+  readonly #ledger = new Ledger((call, reason) => this.cancel(call, reason, false))
+  readonly #targets: Targets
+  readonly #crew: Crew
+  readonly #receiver: Receiver
+  #closing: Promise<void> | undefined
+  #finishClosing: (() => void) | undefined
+  /** Set once the native pool is freed. Its handle may then be another pool's. */
+  #finalStats: PoolStats | undefined
+
+  constructor(settings: Settings) {
+    this.config = settings.config
+    this.#pool = native.poolCreate(ownBell(), settings.config)
+    this.#targets = new Targets(this.#pool, !settings.config.stateful)
+    this.#crew = new Crew(this.#pool, settings, () => this.catchUp())
+    this.#receiver = new Receiver(this.#pool, this.#ledger, this.#crew)
+    addDriver(this)
+    catchUpAtExit(this)
+  }
+
+  get expecting(): boolean {
+    return this.#ledger.calls.size > 0
+  }
+
+  get closed(): boolean {
+    return this.#closing !== undefined
+  }
+
+  /** Checks a call's options. A call with bad ones counts as failed. */
+  check(options: unknown): CheckedCallOptions | undefined {
+    if (options === undefined) return undefined
+    try {
+      return checkOptions(options, callChecks)
+    } catch (error) {
+      this.#ledger.totals.failed++
+      throw error
+    }
+  }
+
+  checkTarget(target: unknown): void {
+    this.#targets.text(target)
+  }
+
+  /** Whether a call would escape `QUEUE_FULL`. */
+  hasRoom(): boolean {
+    return this.config.maxQueue === Infinity || this.closed || native.poolHasRoom(this.#pool)
+  }
+
+  /** Returns the weight of the arguments. If it throws, `call` hears nothing. */
+  submit(
+    call: Call,
+    kind: number,
+    target: unknown,
+    args: unknown,
+    options?: CheckedCallOptions,
+  ): number {
+    const { totals } = this.#ledger
+    const signal = options?.signal
+    this.#admit(signal)
+    let number, encoded
+    try {
+      number = this.#targets.number(target)
+      encoded = this.#encode(number, target, args, options?.transfer)
+    } catch (error) {
+      totals.failed++
+      throw error
+    }
+    // Again, because a getter among the arguments may have done anything.
+    this.#admit(signal)
+    if (!this.hasRoom()) {
+      totals.refused++
+      throw this.#queueFull()
+    }
+    let parcel, tag
+    try {
+      parcel = encoded.parcel && seize(encoded.parcel)
+      tag = stage(kind, encoded)
+    } catch (error) {
+      totals.failed++
+      throw error
+    }
+    const { buffer, length, size } = encoded
+    call.id = native.poolSubmit(this.#pool, tag, number, buffer, length, options?.timeout)
+    this.#ledger.enter(call, parcel, options)
+    attend()
+    return size
+  }
+
+  /** Submits one call for each thread. */
+  broadcast<C extends Call>(target: unknown, args: unknown, makeCall: () => C): C[] {
+    this.#admit(undefined)
+    const number = this.#targets.number(target)
+    const encoded = this.#encode(number, target, args, undefined)
+    this.#admit(undefined)
+    const parcel = encoded.parcel && seize(encoded.parcel)
+    const tag = stage(CALL, encoded)
+    attend()
+    return native
+      .poolBroadcast(this.#pool, tag, number, encoded.buffer, encoded.length)
+      .map((id) => {
+        const call = Object.assign(makeCall(), { id })
+        this.#ledger.enter(call, parcel, undefined)
+        return call
+      })
+  }
+
+  #admit(signal: AbortSignal | undefined): void {
+    if (this.closed) {
+      this.#ledger.totals.refused++
+      throw closed('The call was refused')
+    }
+    if (signal?.aborted) {
+      this.#ledger.totals.cancelled++
+      throw signal.reason
+    }
+  }
+
+  #encode(
+    number: number,
+    target: unknown,
+    args: unknown,
+    transfer: unknown[] | undefined,
+  ): Encoded {
+    const list = checkArgs(args)
+    return encodeArgs(
+      number === MAX_DETAIL ? [this.#targets.text(target), ...list] : list,
+      transfer,
+    )
+  }
+
+  #queueFull(): WakepoolError {
+    return new WakepoolError(
+      'ERR_WAKEPOOL_QUEUE_FULL',
+      `The call was refused, because the queue is at maxQueue (${this.config.maxQueue}). Try again later, or raise it.`,
+    )
+  }
+
+  /** Rejects a call unless it has settled. Returns whether a thread may still be running it. */
+  cancel(call: Call, reason: unknown, ours: boolean): boolean {
+    if (this.#ledger.take(call.id) === undefined) return false
+    this.#ledger.totals.cancelled++
+    const started = !native.poolUnqueue(this.#pool, call.id)
+    if (started) {
+      let encoded = encodeThrown(reason)
+      if (encoded.parcel !== undefined) encoded = encodeThrown(undefined)
+      native.poolCancel(this.#pool, stage(CANCEL, encoded), call.id, encoded.buffer, encoded.length)
+    }
+    attend()
+    call.reject(reason, ours)
+    return started
+  }
+
+  /** Cancels the newest first, so that none starts in the place of an older one. */
+  cancelAll(test: (call: Call) => boolean, reason: unknown): void {
+    for (const call of this.#ledger.calls.filter(test)) this.cancel(call, reason, false)
+  }
+
+  /** Cancels a blocking call that waits on a `main` function which cannot finish meanwhile. */
+  cancelIfStuck(call: Call): void {
+    if (this.#receiver.answers.owed === 0 || this.turn()) return
+    if (!native.poolIsStuck(this.#pool, call.id)) return
+    const message =
+      'This blocking call cannot go on until a main function finishes, and that needs the thread ' +
+      'which it blocks. Make the function synchronous, or await run() instead of runSync(); ' +
+      'in a task, use runAsync, as for fromPromise.'
+    this.cancel(call, new WakepoolError('ERR_WAKEPOOL_NEEDS_EVENT_LOOP', message), true)
+  }
+
+  /** By the id of a cancelled call, who waits for its thread to be done with it. */
+  get awaitingEnd(): Map<number, () => void> {
+    return this.#receiver.awaitingEnd
+  }
+
+  acknowledge(worker: number, call: Call, values: number, bytes: number): void {
+    if (this.#ledger.calls.get(call.id) === undefined) return
+    native.poolAcknowledge(this.#pool, worker, call.id, values, bytes)
+    attend()
+  }
+
+  /** Starts an actor's thread, and sends it the constructor's arguments. */
+  construct(args: Encoded): void {
+    native.poolStartAll(this.#pool, false)
+    this.catchUp()
+    this.#receiver.answers.tell(CONSTRUCT, FIRST_THREAD, 0, args)
+  }
+
+  ready(): Promise<void> {
+    const ready = new Promise<void>((resolve, reject) => {
+      if (this.closed) throw closed('The threads will not get ready')
+      // An earlier ALL_READY, or an earlier failure, is not the answer to this request.
+      this.catchUp()
+      this.#receiver.awaitingThreads.push({
+        resolve,
+        reject: (error) => {
+          // Closing is what the user asked for, and must not crash a program that left this be.
+          if (this.closed) ready.catch(() => {})
+          reject(error)
+        },
+      })
+      const culprit = native.poolStartAll(this.#pool, true)
+      if (culprit === null) return
+      this.catchUp()
+      this.#receiver.failAwaitingThreads(this.#crew.culprit(culprit))
+    })
+    return ready
+  }
+
+  stats(): PoolStats {
+    if (this.#finalStats !== undefined) return { ...this.#finalStats, ...this.#ledger.totals }
+    const { threads, queued, running, ...rest } = this.catchUp()
+    return { threads, queued, running, ...this.#ledger.totals, ...rest }
+  }
+
+  /** Handles every message up to now, and returns the counts as of that instant. */
+  catchUp(): ReturnType<typeof native.poolSnapshot> {
+    const snapshot = native.poolSnapshot(this.#pool)
+    while (this.#receiver.receive(false));
+    attend()
+    return snapshot
+  }
+
+  close(force: boolean): Promise<void> {
+    if (this.#finalStats !== undefined) return this.#closing!
+    this.#closing ??= new Promise((resolve, reject) => {
+      this.#finishClosing = () => {
+        const failure = this.#crew.disposalFailure
+        if (failure === undefined) resolve()
+        else reject(failure.cause)
+      }
+    })
+    this.#crew.close(force)
+    native.poolClose(this.#pool, force)
+    this.#receiver.failAwaitingThreads()
+    if (force) this.cancelAll(() => true, closed('The call was cancelled'))
+    this.catchUp()
+    return this.#closing
+  }
+
+  turn(): boolean {
+    if (this.#finalStats !== undefined || !this.#receiver.receive(true)) return false
+    if (this.awaitingRoom.size > 0) this.#offerRoom()
+    return true
+  }
+
+  tick(blocked: boolean): number {
+    if (this.#finalStats !== undefined) return Infinity
+    this.#offerRoom()
+    if (blocked) for (const call of this.blockingTasks) this.cancelIfStuck(call)
+    const probeDue = blocked ? this.#crew.probe() : Infinity
+    const [due, busy] = native.poolTick(this.#pool)
+    this.holding = busy
+    this.#ledger.calls.trim()
+    if (this.closed && !blocked && !busy && this.#crew.size === 0) this.#free()
+    return Math.min(due, probeDue, this.#receiver.inbound.trim())
+  }
+
+  #offerRoom(): void {
+    for (const callback of this.awaitingRoom) callback()
+  }
+
+  #free(): void {
+    const stats = this.stats()
+    // That may have carried out an order to start a thread.
+    if (this.#crew.size > 0) return
+    this.#finalStats = stats
+    native.poolFree(this.#pool)
+    removeDriver(this)
+    forgetAtExit(this)
+    this.#finishClosing!()
+  }
+}

@@ -1,0 +1,41 @@
+import { discard, type Parcel } from '../codec/index.js'
+import { promiseWake } from '../reactor.js'
+import { CallTable } from './call-table.js'
+import type { Call } from './call.js'
+import { MainFunctions } from './main-functions.js'
+import type { CheckedCallOptions } from './options.js'
+import { unwatch, watch } from './signals.js'
+
+/** A pool's unsettled calls, what each holds until it settles, and the count of outcomes. */
+export class Ledger {
+  readonly calls = new CallTable()
+  readonly totals = { completed: 0, failed: 0, cancelled: 0, refused: 0 }
+  readonly #onAbort: (call: Call, reason: unknown) => void
+
+  constructor(onAbort: (call: Call, reason: unknown) => void) {
+    this.#onAbort = onAbort
+  }
+
+  enter(call: Call, parcel: Parcel | undefined, options: CheckedCallOptions | undefined): void {
+    this.calls.add(call)
+    const signal = options?.signal
+    const main = options?.main && new MainFunctions(options.main)
+    if (parcel === undefined && signal === undefined && main === undefined) return
+    call.extras = { parcel, signal, main }
+    if (signal !== undefined) watch(signal, call, this.#onAbort)
+    // One of these functions may wake a task.
+    if (main !== undefined) promiseWake(1)
+  }
+
+  /** Whoever gets the call from here settles it, and counts it. */
+  take(id: number): Call | undefined {
+    const call = this.calls.take(id)
+    if (call?.extras === undefined) return call
+    const { parcel, signal, main } = call.extras
+    call.extras = undefined
+    if (parcel !== undefined) discard(parcel.values)
+    if (signal !== undefined) unwatch(signal, call)
+    if (main !== undefined) promiseWake(-1)
+    return call
+  }
+}

@@ -1,0 +1,48 @@
+import { addDriver, attend } from '../reactor.js'
+import type { Boot } from '../wire/boot.js'
+import { enterPoolThread } from './current.js'
+import { Exports, loadExports } from './exports.js'
+import { dieOf, exit, reportEnd } from './last-words.js'
+import { Link } from './link.js'
+import { redirectOutput } from './output.js'
+import { Runner } from './runner.js'
+import { Targets } from './targets.js'
+
+/** A thread's life: it takes its seat, loads the module, serves calls, and ends when told. */
+export async function boot(message: Boot): Promise<void> {
+  const link = new Link(message)
+  reportEnd(link)
+  redirectOutput(link)
+
+  let instance: Partial<Disposable & AsyncDisposable> | undefined
+  let construct!: (args: unknown[]) => void
+  const constructorArgs = new Promise<unknown[]>((resolve) => (construct = resolve))
+
+  async function leave(): Promise<void> {
+    try {
+      const dispose = instance?.[Symbol.asyncDispose] ?? instance?.[Symbol.dispose]
+      if (dispose !== undefined) await dispose.call(instance)
+    } catch (error) {
+      dieOf(link, error)
+    }
+    exit(0)
+  }
+
+  const runner = new Runner(link, message.concurrency, { construct, exit: () => void leave() })
+  enterPoolThread(() => runner.currentCall())
+  addDriver(runner)
+  attend()
+
+  try {
+    let exports = await loadExports(message.module)
+    const { className } = message
+    if (className !== undefined) {
+      const Class = await exports.holderOf(className)[className]
+      instance = Reflect.construct(Class as ObjectConstructor, await constructorArgs)
+      exports = new Exports([instance], `the class ${className}`)
+    }
+    runner.open(new Targets(link.seat, exports))
+  } catch (error) {
+    dieOf(link, error)
+  }
+}

@@ -1,0 +1,76 @@
+// Finding functions in a module, or methods on an actor's instance.
+
+import { WakepoolError } from '../errors.js'
+
+type Holder = Record<string, unknown>
+
+/** Objects whose members can be targets, the first to have a name winning. */
+export class Exports {
+  readonly #holders: Holder[]
+  readonly #description: string
+
+  constructor(holders: unknown[], description: string) {
+    this.#holders = holders.filter((holder): holder is Holder => Object(holder) === holder)
+    this.#description = description
+  }
+
+  /** The object to call `name` on. */
+  holderOf(name: string): Holder {
+    const holder = this.#holders.find(
+      (each) => namesIn(each).includes(name) && isTarget(each[name]),
+    )
+    if (holder !== undefined) return holder
+    const names = new Set(this.#holders.flatMap(functionsIn))
+    throw new WakepoolError(
+      'ERR_WAKEPOOL_NO_EXPORT',
+      `There is no function ${JSON.stringify(name)} in ${this.#description}. ` +
+        `Those that exist: ${[...names].join(', ') || 'none'}.`,
+    )
+  }
+}
+
+export async function loadExports(url: string | undefined): Promise<Exports> {
+  if (url === undefined) return new Exports([], 'this pool, which was given no module option')
+  const namespace: Holder = await import(url)
+  // Node sees only some names of a CommonJS module. All are on its default export, which goes
+  // first where the two agree, so that `this` is right, or where it has the real `default`.
+  const whole = namespace.default as Holder | undefined
+  const agrees = (name: string): boolean =>
+    name === 'default' || name === 'module.exports' || ownValue(whole, name) === namespace[name]
+  const holders = Object.keys(namespace).every(agrees) ? [whole, namespace] : [namespace, whole]
+  for (const holder of holders) {
+    for (const name of Object.keys(holder === Object(holder) ? holder! : {})) {
+      // The calls to such an export get its failure. It must not end the thread meanwhile.
+      const value = ownValue(holder, name)
+      if (value instanceof Promise) value.catch(() => {})
+    }
+  }
+  return new Exports(holders, url)
+}
+
+function isTarget(value: unknown): boolean {
+  return typeof value === 'function' || value instanceof Promise
+}
+
+/** Runs no getter. */
+function ownValue(holder: unknown, name: string): unknown {
+  return Object.getOwnPropertyDescriptor(Object(holder), name)?.value
+}
+
+/** Own and inherited names, less those that every object or function has. */
+function namesIn(holder: object | null): string[] {
+  if (holder === null || holder === Object.prototype || holder === Function.prototype) return []
+  if (holder instanceof Promise) return []
+  const own = Object.getOwnPropertyNames(holder).filter((name) => name !== 'constructor')
+  return [...own, ...namesIn(Object.getPrototypeOf(holder))]
+}
+
+function functionsIn(holder: Holder): string[] {
+  return namesIn(holder).filter((name) => {
+    try {
+      return name !== 'module.exports' && isTarget(holder[name])
+    } catch {
+      return false
+    }
+  })
+}

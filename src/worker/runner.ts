@@ -1,0 +1,241 @@
+import { types } from 'node:util'
+import { nextTick } from '../clock.js'
+import { encodeThrown } from '../codec/index.js'
+import { native } from '../native.js'
+import { attend, type Driver, ownBell } from '../reactor.js'
+import { isTask, runAsync, type Task } from '../task/index.js'
+import { streamClosed, timedOut } from '../wire/failures.js'
+import { discardParcel, Inbound } from '../wire/inbound.js'
+import * as Kind from '../wire/kind.js'
+import { Asks } from './asks.js'
+import { type CurrentCall, encodeResult } from './current.js'
+import type { Link } from './link.js'
+import { Running } from './running.js'
+import { produce, type StreamHost } from './stream.js'
+import type { Targets } from './targets.js'
+
+const resolved = Promise.resolve()
+
+/** What a thread does about the messages that concern its life, not its calls. */
+export interface Lifecycle {
+  construct(args: unknown[]): void
+  exit(): void
+}
+
+/** Takes calls from the pool, runs them, and sends back how they ended. */
+export class Runner implements Driver, StreamHost {
+  readonly holding = true
+  readonly link: Link
+  readonly asks: Asks
+
+  readonly #concurrency: number
+  readonly #lifecycle: Lifecycle
+  readonly #inbound = new Inbound()
+  readonly #suspended = new Map<number, Running>()
+  #targets: Targets | undefined
+  /** The call whose code is on the stack, where that is known. */
+  #current: Running | undefined
+  #pausedStreams = 0
+  /** Whether microtasks are to run before the next call is taken. */
+  #draining = false
+
+  constructor(link: Link, concurrency: number, lifecycle: Lifecycle) {
+    this.link = link
+    this.asks = new Asks(link)
+    this.#concurrency = concurrency
+    this.#lifecycle = lifecycle
+  }
+
+  /** From now on the thread takes calls. */
+  open(targets: Targets): void {
+    this.#targets = targets
+    native.seatLoaded(this.link.seat)
+    attend()
+  }
+
+  get expecting(): boolean {
+    if (this.asks.size > 0) return true
+    return !this.#draining && this.#suspended.size - this.#pausedStreams < this.#concurrency
+  }
+
+  currentCall(): CurrentCall | undefined {
+    return this.#current?.view(this)
+  }
+
+  tick(): number {
+    return this.#inbound.trim()
+  }
+
+  /** A blocked thread starts no call: it could not run one to its end. */
+  turn(blocked: boolean): boolean {
+    const inbound = this.#inbound
+    let worked = false
+    do {
+      while (!inbound.filled(native.seatNext(this.link.seat, inbound.buffer, !blocked)));
+      if (!inbound.advance()) break
+      worked = true
+    } while (inbound.kind <= Kind.STREAM ? this.#start() : this.#notice())
+    return worked
+  }
+
+  readNotices(): void {
+    this.turn(true)
+  }
+
+  /** Starts the call that has just arrived. Returns whether to read on. */
+  #start(): boolean {
+    const { kind, call: id, detail: number } = this.#inbound
+    const call = new Running(id)
+    let result
+    this.#current = call
+    try {
+      const args = this.#inbound.value(this.link.callPort) as unknown[]
+      call.target = this.#targets!.get(number, args)
+      result = this.#invoke(call, args)
+      result = kind === Kind.STREAM ? produce(this, call, result) : this.#drive(call, result)
+    } catch (error) {
+      this.#current = undefined
+      return this.#fail(call, error)
+    }
+    this.#current = undefined
+    return result instanceof Promise ? this.#suspend(call, result) : this.#succeed(call, result)
+  }
+
+  #invoke(call: Running, args: unknown[]): unknown {
+    const target = call.target!
+    const { value } = target
+    if (typeof value === 'function') return Reflect.apply(value, target.holder, args)
+    return target.resolve().then(() => {
+      return call.cancelled || this.within(call, () => this.#invoke(call, args))
+    })
+  }
+
+  /** Returns a result as it is, and whatever stands for a later one as a promise. */
+  #drive(call: Running, result: unknown): unknown {
+    if (typeof result !== 'object' || result === null || result instanceof Promise) return result
+    if (typeof (result as PromiseLike<unknown>).then === 'function') return Promise.resolve(result)
+    if (isTask(result)) {
+      return runAsync(result as Task<unknown>, { signal: call.signal }).then(({ value }) => value)
+    }
+    if (!types.isGeneratorObject(result)) return result
+    throw new TypeError('The target is an async generator: read its values with stream().')
+  }
+
+  /** Goes on with a call whose promise has resolved. Returns whether to read on. */
+  #resolved(call: Running, value: unknown): boolean {
+    let result = value
+    try {
+      if (typeof value === 'object') result = this.within(call, () => this.#drive(call, value))
+    } catch (error) {
+      return this.#fail(call, error)
+    }
+    return result instanceof Promise ? this.#suspend(call, result) : this.#succeed(call, result)
+  }
+
+  #suspend(call: Running, result: Promise<unknown>): false {
+    result.then(
+      (value) => this.#goOn(this.#resolved(call, value)),
+      (error) => this.#goOn(this.#fail(call, error)),
+    )
+    call.suspended = true
+    this.#suspended.set(call.id, call)
+    // The call may be only a microtask from its end, or from heavy work. Until that is known,
+    // the next call is better left to another thread.
+    if (this.#concurrency > 1 && !this.#draining) {
+      this.#draining = true
+      void resolved.then(this.#drain)
+    }
+    return false
+  }
+
+  // A tick that is queued from a microtask runs when no microtask is left.
+  readonly #drain = (): void => nextTick(this.#drained)
+  readonly #drained = (): void => {
+    this.#draining = false
+    this.#goOn(true)
+  }
+
+  #goOn(read: boolean): void {
+    attend()
+    if (read) this.turn(false)
+  }
+
+  #succeed(call: Running, value: unknown): boolean {
+    this.#end(call)
+    try {
+      return this.link.finish(Kind.RETURNED, call.id, encodeResult(value))
+    } catch (error) {
+      return this.#fail(call, error)
+    }
+  }
+
+  #fail(call: Running, error: unknown): boolean {
+    this.#end(call)
+    try {
+      const explained = call.target?.explain(error) ?? error
+      return this.link.finish(Kind.THREW, call.id, encodeThrown(explained))
+    } catch (unsendable) {
+      return this.link.finish(Kind.THREW, call.id, encodeThrown(unsendable))
+    }
+  }
+
+  #end(call: Running): void {
+    call.ended = true
+    if (call.suspended) this.#suspended.delete(call.id)
+  }
+
+  #notice(): true {
+    const inbound = this.#inbound
+    const { kind, call: id, detail } = inbound
+    const call = this.#current?.id === id ? this.#current : this.#suspended.get(id)
+    switch (kind) {
+      case Kind.CANCEL:
+        call?.cancel(inbound.value(undefined), this.asks)
+        break
+      case Kind.TIMED_OUT:
+        call?.cancel(timedOut(), this.asks)
+        break
+      case Kind.CLOSED:
+        call?.cancel(streamClosed(), this.asks)
+        break
+      case Kind.RESUME:
+        this.#pausedStreams--
+        call?.resume?.()
+        break
+      case Kind.ANSWER:
+      case Kind.REBUFF:
+        this.asks.settle(detail, kind === Kind.REBUFF, inbound.value(this.link.port))
+        break
+      case Kind.DISCARD:
+        discardParcel(this.link.callPort)
+        break
+      case Kind.CONSTRUCT:
+        this.#lifecycle.construct(inbound.value(this.link.port) as unknown[])
+        break
+      case Kind.EXIT:
+        this.#lifecycle.exit()
+    }
+    return true
+  }
+
+  within<T>(call: Running, code: () => T): T {
+    const outer = this.#current
+    this.#current = call
+    try {
+      return code()
+    } finally {
+      this.#current = outer
+    }
+  }
+
+  paused(): void {
+    this.#pausedStreams++
+    // Not now: the stream may not have been noted as suspended yet.
+    void resolved.then(() => this.#goOn(true))
+  }
+
+  breathed(): void {
+    native.bellBeginStint(ownBell())
+    this.#goOn(true)
+  }
+}
