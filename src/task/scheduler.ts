@@ -16,23 +16,20 @@ export const WAIT = -1
 export const PAUSE = -2
 /** From `step`: poll the root. */
 export const POLL = 0
+/** A handle that the addon refuses, and that no mailbox names. */
+const CLOSED = -2
 
-const CAPACITY = 4095
-/** Slot 0 counts the changes after it, which are all for the scheduler `addressee`. */
-const mailbox = new Int32Array(new SharedArrayBuffer(4 * (1 + CAPACITY)))
-let addressee = -1
+// The mailbox's slots: the selected scheduler, how many changes wait for it, and those changes.
+const ADDRESSEE = 0
+const USED = 1
+const CONTENTS = 2
+const CAPACITY = 4096
+const mailbox = new Int32Array(new SharedArrayBuffer(4 * (CONTENTS + CAPACITY)))
+mailbox[ADDRESSEE] = -1
 const host = native.taskHostCreate(mailbox)
 
 /** Frees the Rust side of a run that nothing can wake any more. */
-const abandoned = new FinalizationRegistry(closeHandle)
-
-function closeHandle(handle: number): number {
-  if (addressee === handle) {
-    addressee = -1
-    mailbox[0] = 0
-  }
-  return native.schedulerClose(handle)
-}
+const abandoned = new FinalizationRegistry(native.schedulerClose)
 
 /** Call when the event loop has had a turn. */
 export function renewStint(): void {
@@ -84,7 +81,8 @@ export class Scheduler {
 
   setTimer(task: Scheduled, ms: number): void {
     const id = this.idOf(task)
-    native.schedulerSetTimer(this.addressOnTime(), id, ms)
+    this.select()
+    native.schedulerSetTimer(id, ms)
   }
 
   cancelTimer(task: Scheduled): void {
@@ -94,7 +92,8 @@ export class Scheduler {
   /** Polls a `FakeSource`. Returns its new `remaining`, or -1 if it has ended. */
   pollSource(task: Scheduled, remaining: number): number {
     const id = this.idOf(task)
-    return native.sourcePoll(this.address(), id, remaining)
+    this.select()
+    return native.sourcePoll(id, remaining)
   }
 
   remove(task: Scheduled): void {
@@ -107,14 +106,13 @@ export class Scheduler {
 
   /** Asks what to do next. Before it answers `POLL`, it tells each task that is ready. */
   step(): number {
-    const count = native.schedulerStep(this.addressOnTime())
+    this.select()
+    const count = native.schedulerStep()
     if (count < 0) return count
-    for (let told = 0, slot = 1; told < count; told++, slot++) {
-      if (slot > CAPACITY) {
-        native.schedulerReady(this.handle, told)
-        slot = 1
-      }
-      const entry = mailbox[slot]!
+    for (let told = 0; told < count; told++) {
+      const slot = told % CAPACITY
+      if (slot === 0 && told > 0) native.schedulerReady(told)
+      const entry = mailbox[CONTENTS + slot]!
       this.tasks[entry >> 1]!.ready((entry & 1) === 1)
     }
     return POLL
@@ -122,7 +120,8 @@ export class Scheduler {
 
   /** The milliseconds until the next timer, or `Infinity`. */
   nextTimer(): number {
-    return native.schedulerNextTimer(this.addressOnTime())
+    this.select()
+    return native.schedulerNextTimer()
   }
 
   /** Call before a wait that may never end. */
@@ -134,8 +133,8 @@ export class Scheduler {
   /** Frees the Rust side, and returns the count of polls. Every task must have ended. */
   close(): number {
     if (this.watched) abandoned.unregister(this)
-    const polls = closeHandle(this.handle)
-    this.handle = -2
+    const polls = native.schedulerClose(this.handle)
+    this.handle = CLOSED
     return polls
   }
 
@@ -150,10 +149,10 @@ export class Scheduler {
       const parent = task.parent!
       more = parent.id < 0
       if (more) this.assignId(parent)
-      const used = this.reserve(3)
-      mailbox[used + 1] = (task.id << 2) | ADD
-      mailbox[used + 2] = parent.id
-      mailbox[used + 3] = task.order
+      const slot = this.reserve(3)
+      mailbox[slot] = (task.id << 2) | ADD
+      mailbox[slot + 1] = parent.id
+      mailbox[slot + 2] = task.order
     }
     return first.id
   }
@@ -164,34 +163,23 @@ export class Scheduler {
   }
 
   private post(change: number): void {
-    mailbox[this.reserve(1) + 1] = change
+    mailbox[this.reserve(1)] = change
   }
 
-  /** Takes `slots` more slots of the mailbox, and returns how many were in use before. */
+  /** Takes `slots` more slots of the mailbox, and returns the first. */
   private reserve(slots: number): number {
-    const handle = this.address()
-    if (mailbox[0]! + slots > CAPACITY) native.schedulerFlush(handle)
-    const used = mailbox[0]!
-    mailbox[0] = used + slots
-    return used
-  }
-
-  /** Makes the mailbox this scheduler's, and returns its handle. */
-  private address(): number {
-    if (addressee !== this.handle) {
-      if (mailbox[0] !== 0) native.schedulerFlush(addressee)
-      if (this.handle < 0) throw new Error('This task belongs to an executor that has ended')
-      addressee = this.handle
+    if (mailbox[ADDRESSEE] !== this.handle || mailbox[USED]! + slots > CAPACITY) {
+      native.schedulerSelect(this.handle)
     }
-    return this.handle
+    const used = mailbox[USED]!
+    mailbox[USED] = used + slots
+    return CONTENTS + used
   }
 
-  private addressOnTime(): number {
-    if (this.simulation !== undefined) this.setClock(this.simulation.now())
-    return this.address()
-  }
-
-  private setClock(ms: number): void {
-    native.schedulerSetClock(this.address(), ms)
+  /** Has the calls that follow go to this scheduler. */
+  private select(): void {
+    const now = this.simulation?.now()
+    if (mailbox[ADDRESSEE] !== this.handle) native.schedulerSelect(this.handle)
+    if (now !== undefined) native.schedulerSetClock(now)
   }
 }

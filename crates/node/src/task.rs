@@ -1,9 +1,10 @@
 //! Schedulers for JavaScript's tasks, and `FakeSource`.
 //!
-//! Changes to a scheduler wait in a mailbox, and every call that names it applies them first.
+//! One scheduler on a thread is selected, and most calls go to that one: napi-rs makes a call without
+//! arguments much cheaper. Changes to it wait in its mailbox, and each call applies them first.
 //! `src/task/scheduler.ts` is the other end.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::pin::pin;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -61,6 +62,7 @@ impl Clock {
 thread_local! {
     static HOSTS: Handles<Host> = const { Handles::new() };
     static SCHEDULERS: Handles<Hosted> = const { Handles::new() };
+    static SELECTED: Cell<Option<u32>> = const { Cell::new(None) };
     /// Lends its waker to the sources that are polled as part of a tree.
     static SOURCE_POLLER: RefCell<Executor> = RefCell::new(Executor::new(Waiting::Park));
 }
@@ -95,7 +97,8 @@ impl Hosted {
 }
 
 #[inline]
-fn with<R>(scheduler: u32, act: impl FnOnce(&mut Hosted) -> Applied<R>) -> Result<R> {
+fn with_selected<R>(act: impl FnOnce(&mut Hosted) -> Applied<R>) -> Result<R> {
+    let scheduler = SELECTED.get().unwrap_or(u32::MAX);
     let apply_and_act = |hosted: &mut Hosted| hosted.apply_changes().and_then(|()| act(hosted));
     let acted = SCHEDULERS.with(|all| all.with(scheduler, apply_and_act))?;
     acted.map_err(|unknown| Error::new(Status::InvalidArg, unknown.to_string()))
@@ -147,24 +150,35 @@ pub fn scheduler_create(host: u32, blocks: bool, spins: bool) -> Result<u32> {
     Ok(SCHEDULERS.with(|all| all.insert(hosted)))
 }
 
-/// Frees a scheduler without reading the mailbox, and returns its count of polls.
+/// Frees a scheduler, and returns its count of polls.
 #[napi(catch_unwind)]
 pub fn scheduler_close(scheduler: u32) -> Result<f64> {
     let hosted = SCHEDULERS.with(|all| all.remove(scheduler))?;
+    if SELECTED.get() == Some(scheduler) {
+        SELECTED.set(None);
+        hosted.mailbox.address(None);
+    }
     Ok(hosted.scheduler.polls() as f64)
 }
 
-/// Only applies the changes.
+/// Applies any waiting changes, and selects `scheduler`. Its mailbox then names it, and is empty.
 #[napi(catch_unwind)]
-pub fn scheduler_flush(scheduler: u32) -> Result<()> {
-    with(scheduler, |_| Ok(()))
+pub fn scheduler_select(scheduler: u32) -> Result<()> {
+    let mailbox = SCHEDULERS.with(|all| all.with(scheduler, |hosted| hosted.mailbox))?;
+    if SELECTED.get().is_some() {
+        with_selected(|hosted| Ok(hosted.mailbox))?.address(None);
+    }
+    SELECTED.set(Some(scheduler));
+    drop(mailbox.take());
+    mailbox.address(Some(scheduler));
+    Ok(())
 }
 
 /// Returns -1 to wait, -2 to give the thread a turn, or else how many tasks are ready for a poll.
 /// The first of those are in the mailbox: each an id, shifted left, with 1 if its timer fired.
 #[napi(catch_unwind)]
-pub fn scheduler_step(scheduler: u32) -> Result<i32> {
-    with(scheduler, |hosted| {
+pub fn scheduler_step() -> Result<i32> {
+    with_selected(|hosted| {
         let clock = hosted.clock;
         let mut stint = hosted.stint.borrow_mut();
         let pauses = clock == Clock::Real && stint.is_over();
@@ -181,8 +195,8 @@ pub fn scheduler_step(scheduler: u32) -> Result<i32> {
 
 /// Fills the mailbox with the last step's tasks, starting at `from`.
 #[napi(catch_unwind)]
-pub fn scheduler_ready(scheduler: u32, from: u32) -> Result<()> {
-    with(scheduler, |hosted| {
+pub fn scheduler_ready(from: u32) -> Result<()> {
+    with_selected(|hosted| {
         hosted.reply(from as usize);
         Ok(())
     })
@@ -190,8 +204,8 @@ pub fn scheduler_ready(scheduler: u32, from: u32) -> Result<()> {
 
 /// Wakes a task in `ms` milliseconds.
 #[napi(catch_unwind)]
-pub fn scheduler_set_timer(scheduler: u32, task: u32, ms: f64) -> Result<()> {
-    with(scheduler, |hosted| {
+pub fn scheduler_set_timer(task: u32, ms: f64) -> Result<()> {
+    with_selected(|hosted| {
         hosted
             .scheduler
             .set_timer(task, after(hosted.clock.now(), ms))
@@ -200,8 +214,8 @@ pub fn scheduler_set_timer(scheduler: u32, task: u32, ms: f64) -> Result<()> {
 
 /// The milliseconds until the next timer, or `Infinity`.
 #[napi(catch_unwind)]
-pub fn scheduler_next_timer(scheduler: u32) -> Result<f64> {
-    with(scheduler, |hosted| {
+pub fn scheduler_next_timer() -> Result<f64> {
+    with_selected(|hosted| {
         let deadline = hosted.scheduler.next_deadline();
         let wait = deadline.map(|deadline| deadline - hosted.clock.now());
         Ok(wait.map_or(f64::INFINITY, |wait| wait.as_nanos() as f64 / 1e6))
@@ -210,8 +224,8 @@ pub fn scheduler_next_timer(scheduler: u32) -> Result<f64> {
 
 /// Gives a scheduler a virtual clock that reads `ms`. From then on it never pauses.
 #[napi(catch_unwind)]
-pub fn scheduler_set_clock(scheduler: u32, ms: f64) -> Result<()> {
-    with(scheduler, |hosted| {
+pub fn scheduler_set_clock(ms: f64) -> Result<()> {
+    with_selected(|hosted| {
         let zero = match hosted.clock {
             Clock::Real => Instant::now(),
             Clock::Virtual { zero, .. } => zero,
@@ -224,12 +238,12 @@ pub fn scheduler_set_clock(scheduler: u32, ms: f64) -> Result<()> {
 
 /// Polls a `FakeSource` once, as `task`. Returns its new `remaining`, or -1 if it has ended.
 #[napi(catch_unwind)]
-pub fn source_poll(scheduler: u32, task: u32, remaining: f64) -> Result<f64> {
+pub fn source_poll(task: u32, remaining: f64) -> Result<f64> {
     let mut source = pin!(FakeSource::new(remaining as u64, ()));
     let (ended, woken) = SOURCE_POLLER
         .with_borrow_mut(|poller| (poller.poll(source.as_mut()).is_ready(), poller.take_wake()));
     if woken {
-        with(scheduler, |hosted| hosted.scheduler.wake(task))?;
+        with_selected(|hosted| hosted.scheduler.wake(task))?;
     }
     let remaining = source.remaining() as f64;
     Ok(if ended { -1.0 } else { remaining })

@@ -7,7 +7,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use napi::bindgen_prelude::Unknown;
 use napi::{Env, Error, JsValue, Result, Status, check_status, sys};
 
-/// An `Int32Array` over a `SharedArrayBuffer`. Slot 0 counts the slots in use after it.
+/// The slot that names whom the contents are for, or holds -1.
+const ADDRESSEE: usize = 0;
+/// The slot that counts the contents.
+const USED: usize = 1;
+const CONTENTS: usize = 2;
+
+/// An `Int32Array` over a `SharedArrayBuffer`.
 #[derive(Clone, Copy)]
 pub struct Mailbox(&'static [AtomicI32]);
 
@@ -30,7 +36,7 @@ impl Mailbox {
             ))?;
             check_status!(sys::napi_is_arraybuffer(env, buffer, &mut detachable))?;
         }
-        if kind != sys::TypedarrayType::int32_array || detachable || length < 2 {
+        if kind != sys::TypedarrayType::int32_array || detachable || length <= CONTENTS {
             let reason = "a mailbox must be an Int32Array over a SharedArrayBuffer";
             return Err(Error::new(Status::InvalidArg, reason));
         }
@@ -42,19 +48,23 @@ impl Mailbox {
         Ok(Self(slots))
     }
 
+    pub fn address(self, addressee: Option<u32>) {
+        self.0[ADDRESSEE].store(addressee.map_or(-1, |handle| handle as i32), Relaxed);
+    }
+
     /// Empties the mailbox, and gives what JavaScript left in it.
     #[inline]
     pub fn take(self) -> impl Iterator<Item = u32> {
-        let used = self.0[0].load(Relaxed) as usize;
-        self.0[0].store(0, Relaxed);
-        let slots = self.0[1..].iter().take(used);
+        let used = self.0[USED].load(Relaxed) as usize;
+        self.0[USED].store(0, Relaxed);
+        let slots = self.0[CONTENTS..].iter().take(used);
         slots.map(|slot| slot.load(Relaxed) as u32)
     }
 
     /// Writes as many of `values` as fit. They do not count as in use.
     #[inline]
     pub fn reply(self, values: impl Iterator<Item = i32>) {
-        for (slot, value) in self.0[1..].iter().zip(values) {
+        for (slot, value) in self.0[CONTENTS..].iter().zip(values) {
             slot.store(value, Relaxed);
         }
     }
