@@ -76,7 +76,7 @@ export class Mapping extends Feed<unknown> {
       const open = source?.[Symbol.asyncIterator] ?? source?.[Symbol.iterator]
       if (typeof open !== 'function') throw wrongType('items', 'iterable', items)
       this.#isAsync = open === source?.[Symbol.asyncIterator]
-      this.#items = open.call(items)
+      this.#items = Reflect.apply(open, items, [])
       if (signal?.aborted) throw signal.reason
       if (signal) watch((this.#signal = signal), this, (_, reason) => this.#stop(0, reason, false))
     }

@@ -30,7 +30,7 @@ export async function produce(host: StreamHost, call: Running, result: unknown):
   if (typeof open !== 'function' || typeof source !== 'object') {
     throw wrongType("The result of a stream's target", 'a generator or an async generator', source)
   }
-  const iterator: Iterator<unknown> | AsyncIterator<unknown> = open.call(source)
+  const iterator: Iterator<unknown> | AsyncIterator<unknown> = Reflect.apply(open, source, [])
   const next = (): ReturnType<typeof iterator.next> => iterator.next()
   let suspendedAtYield = false
   try {
