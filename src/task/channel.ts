@@ -6,7 +6,7 @@ import { WakepoolError } from '../errors.js'
 import type { Fiber } from './fiber.js'
 import { Leaf } from './leaf.js'
 import { Queue } from './queue.js'
-import { PENDING, type Pending, type Task } from './task.js'
+import { SUSPENSION, type Suspension, type Task } from './task.js'
 
 /** A place in a `Line`. */
 class Ticket {
@@ -106,15 +106,15 @@ class Send<T> extends Leaf<void> {
     this.value = value
   }
 
-  poll(fiber: Fiber): void | Pending {
+  poll(fiber: Fiber): void | Suspension {
     const { state, ticket } = this
     if (ticket !== undefined) {
-      if (!ticket.called) return PENDING
+      if (!ticket.called) return SUSPENSION
       state.senders.leave(ticket)
     }
     if (state.trySend(this.value as T)) return (this.value = this.ticket = undefined)
     this.ticket = state.senders.join(fiber)
-    return PENDING
+    return SUSPENSION
   }
 
   override drop(): void {
@@ -133,11 +133,11 @@ class Receive<T> extends Leaf<T> {
     this.state = state
   }
 
-  poll(fiber: Fiber): T | Pending {
+  poll(fiber: Fiber): T | Suspension {
     const { state, ticket } = this
     const { values, receivers } = state
     if (ticket !== undefined) {
-      if (!ticket.called) return PENDING
+      if (!ticket.called) return SUSPENSION
       receivers.leave(ticket)
       this.ticket = undefined
     }
@@ -150,7 +150,7 @@ class Receive<T> extends Leaf<T> {
     }
     if (state.closed && values.size === 0) throw closed('It has no more values: stop receiving.')
     this.ticket = receivers.join(fiber)
-    return PENDING
+    return SUSPENSION
   }
 
   override drop(): void {

@@ -2,7 +2,7 @@ import { DROPPING, Family, THREW, type Ending, type Fiber, type Observer } from 
 import { Leaf, rethrow } from './leaf.js'
 import { dropChildren, pollTree } from './poll.js'
 import { supersede } from './stack.js'
-import { PENDING, type Pending } from './task.js'
+import { SUSPENSION, type Suspension } from './task.js'
 
 /** Children get their fibers this many at a time, so that most of a crowd's are collected young. */
 export const BATCH = 1024
@@ -50,13 +50,13 @@ export abstract class Combinator<T> extends Leaf<T> implements Observer {
     else this.returned(child, result)
   }
 
-  poll(fiber: Fiber): T | Pending {
+  poll(fiber: Fiber): T | Suspension {
     const family = this.family ?? this.open(fiber)
     // A generator that is being dropped cannot be resumed, so the children are polled from here.
     if ((fiber.flags & DROPPING) !== 0) {
       for (let child; (child = family.nextToPoll()) !== undefined;) pollTree(child)
     }
-    if (!family.closed) return PENDING
+    if (!family.closed) return SUSPENSION
 
     const { result, failed } = this
     const failure = this.close(fiber)

@@ -5,7 +5,7 @@ import { block } from '../reactor.js'
 import { Channel } from './channel.js'
 import type { Fiber } from './fiber.js'
 import { Leaf } from './leaf.js'
-import { PENDING, type Outcome, type Pending } from './task.js'
+import { SUSPENSION, type Outcome, type Suspension } from './task.js'
 
 /** The options of a {@link FakeSource}. */
 export interface FakeSourceOptions {
@@ -56,11 +56,11 @@ export class FakeSource extends Leaf<string> {
   }
 
   /** @internal */
-  poll(fiber: Fiber): string | Pending {
+  poll(fiber: Fiber): string | Suspension {
     const remaining = fiber.scheduler.pollSource(fiber, this.#remaining)
     if (remaining < 0) return this.#finish()
     this.#remaining = remaining
-    return PENDING
+    return SUSPENSION
   }
 
   /** @internal With no generator to step, the whole run stays in Rust but for serving pools. */

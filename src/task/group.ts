@@ -8,7 +8,7 @@ import { claim, Leaf, rethrow } from './leaf.js'
 import { isAsync } from './misuse.js'
 import { cancel } from './poll.js'
 import { Queue } from './queue.js'
-import { PENDING, type Pending, type Task, type TaskLike } from './task.js'
+import { SUSPENSION, type Suspension, type Task, type TaskLike } from './task.js'
 
 /** A task for the result of a group's child. Dropping this task leaves the child running. */
 export interface Child<T> extends Task<T> {
@@ -52,9 +52,9 @@ class Spawned<T> extends Leaf<T> implements Child<T>, Observer {
     this.settle(how, result)
   }
 
-  poll(fiber: Fiber): T | Pending {
+  poll(fiber: Fiber): T | Suspension {
     this.waiter = this.state < 0 ? fiber : undefined
-    if (this.state < 0) return PENDING
+    if (this.state < 0) return SUSPENSION
     const { held } = this
     this.held = undefined
     if (this.state === RETURNED) return held as T

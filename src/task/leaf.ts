@@ -3,7 +3,7 @@ import { SUSPENDED, type Fiber } from './fiber.js'
 import { isAsync, metAsync, ranBefore, tagOf } from './misuse.js'
 import { blamed, current, release } from './poll.js'
 import { addChain } from './stack.js'
-import { PENDING, SUSPENSION, type Pending, type Suspension, type Task } from './task.js'
+import { SUSPENSION, type Suspension, type Task } from './task.js'
 
 const PENDING_STEP: IteratorYieldResult<Suspension> = { done: false, value: SUSPENSION }
 
@@ -26,8 +26,8 @@ export abstract class Leaf<T> implements Task<T> {
     return this
   }
 
-  /** @internal Gives the value or throws, once, or else arranges a wake. */
-  abstract poll(fiber: Fiber): T | Pending
+  /** @internal Gives the value or throws, once, or else arranges a wake and gives `SUSPENSION`. */
+  abstract poll(fiber: Fiber): T | Suspension
 
   /** @internal Called only after a pending poll. */
   drop(_fiber: Fiber): void {}
@@ -45,7 +45,7 @@ export abstract class Leaf<T> implements Task<T> {
     // The stack overflowed on the way down to another leaf, and the task caught that.
     else if (fiber.awaited !== undefined) release(fiber)
     const value = this.poll(fiber)
-    if (value !== PENDING) return { done: true, value }
+    if (value !== SUSPENSION) return { done: true, value: value as T }
     fiber.awaited = this
     fiber.flags |= SUSPENDED
     return PENDING_STEP

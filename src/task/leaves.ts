@@ -3,16 +3,16 @@ import { TIMER_FIRED, type Fiber } from './fiber.js'
 import { Leaf, rethrow } from './leaf.js'
 import { metAsync } from './misuse.js'
 import { isBlocking } from './poll.js'
-import { PENDING, type Pending, type Task } from './task.js'
+import { PENDING, SUSPENSION, type Pending, type Suspension, type Task } from './task.js'
 
 class YieldNow extends Leaf<void> {
   private yielded = false
 
-  poll(fiber: Fiber): void | Pending {
+  poll(fiber: Fiber): void | Suspension {
     if (this.yielded) return
     this.yielded = true
     fiber.wake()
-    return PENDING
+    return SUSPENSION
   }
 }
 
@@ -30,12 +30,12 @@ class Sleep extends Leaf<void> {
     this.ms = ms
   }
 
-  poll(fiber: Fiber): void | Pending {
-    if (this.ms < 0) return (fiber.flags & TIMER_FIRED) === 0 ? PENDING : undefined
+  poll(fiber: Fiber): void | Suspension {
+    if (this.ms < 0) return (fiber.flags & TIMER_FIRED) === 0 ? SUSPENSION : undefined
     fiber.flags &= ~TIMER_FIRED
     fiber.scheduler.setTimer(fiber, this.ms)
     this.ms = -1
-    return PENDING
+    return SUSPENSION
   }
 
   override drop(fiber: Fiber): void {
@@ -56,24 +56,24 @@ export interface Waker {
 
 class PollFn<T> extends Leaf<T> {
   // All cleared at the end, since a waker or a generator's register may keep the leaf.
-  private onPoll: ((waker: Waker) => T | Pending) | undefined
+  private onPoll: ((waker: Waker) => T | Suspension) | undefined
   private onDrop: (() => void) | undefined
   private fiber: Fiber | undefined = undefined
   private readonly waker: Waker = { wake: () => this.fiber?.wake() }
 
-  constructor(poll: (waker: Waker) => T | Pending, drop: (() => void) | undefined) {
+  constructor(poll: (waker: Waker) => T | Suspension, drop: (() => void) | undefined) {
     super()
     this.onPoll = poll
     this.onDrop = drop
   }
 
-  poll(fiber: Fiber): T | Pending {
+  poll(fiber: Fiber): T | Suspension {
     const poll = this.onPoll!
     this.fiber = fiber
     let pending = false
     try {
       const value = poll(this.waker)
-      pending = value === PENDING
+      pending = value === SUSPENSION
       return value
     } finally {
       if (!pending) this.clear()
@@ -103,7 +103,11 @@ class PollFn<T> extends Leaf<T> {
 export function pollFn<T>(poll: (waker: Waker) => T | Pending, drop?: () => void): Task<T> {
   if (typeof poll !== 'function') throw wrongType('poll', 'a function', poll)
   if (drop !== undefined && typeof drop !== 'function') throw wrongType('drop', 'a function', drop)
-  return new PollFn(poll, drop)
+  const translated = (waker: Waker) => {
+    const value = poll(waker)
+    return value === PENDING ? SUSPENSION : value
+  }
+  return new PollFn<T>(translated, drop)
 }
 
 /**
@@ -119,10 +123,10 @@ export function fromPromise<T>(start: (signal: AbortSignal) => PromiseLike<T>): 
   }
   let controller: AbortController | undefined
   let settled: { value: T } | { error: unknown } | undefined
-  return new PollFn(
+  return new PollFn<T>(
     ({ wake }) => {
       if (settled !== undefined) return 'value' in settled ? settled.value : rethrow(settled.error)
-      if (controller !== undefined) return PENDING
+      if (controller !== undefined) return SUSPENSION
       if (isBlocking()) throw metAsync(true)
       controller = new AbortController()
       const settle = (outcome: typeof settled) => {
@@ -133,7 +137,7 @@ export function fromPromise<T>(start: (signal: AbortSignal) => PromiseLike<T>): 
         (value) => settle({ value }),
         (error) => settle({ error }),
       )
-      return PENDING
+      return SUSPENSION
     },
     () => controller!.abort(),
   )

@@ -7,6 +7,7 @@ export interface Suspension {
   readonly [PENDING]: true
 }
 
+/** Not `PENDING` itself, which a task may pass on like any other value. */
 export const SUSPENSION: Suspension = { [PENDING]: true }
 
 /**

@@ -224,7 +224,10 @@ describe.each([
 test('children that end one at a time cost two polls each', () => {
   const gates = Array.from({ length: 5000 }, () => gate())
   function* opener() {
-    for (const each of gates) (yield* pollFn(() => each.open()), yield* yieldNow())
+    for (const each of gates) {
+      each.open()
+      yield* yieldNow()
+    }
   }
   runTask(all([...gates.map((each) => each.task), opener]))
   expect(gates.every((each) => each.polls === 2)).toBe(true)

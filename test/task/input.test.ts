@@ -1,7 +1,7 @@
 import vm from 'node:vm'
 import { describe, expect, test } from 'vitest'
 import { all, Channel, FakeSource, fromPromise, group, pollFn, race, runAsync } from 'wakepool'
-import { runTask, sleep, timeout, yieldNow } from 'wakepool'
+import { PENDING, runTask, sleep, timeout, yieldNow } from 'wakepool'
 import { attempt, executors, never, noting, source, thrownBy } from './helpers.js'
 
 test.each([
@@ -63,6 +63,13 @@ describe.each(executors)('%s', (_, run) => {
       await expect(running).rejects.toThrow(/yield\*.*stream/)
       expect(log).toEqual(['dropped'])
     }
+  })
+
+  test('passes PENDING on like any other value', async () => {
+    const channel = new Channel()
+    channel.trySend(PENDING)
+    const task = group((g) => g.spawn(race([channel.receive()])))
+    expect(await run(task)).toEqual({ value: PENDING, polls: 1 })
   })
 
   test('runs a generator from another realm, and a frozen one', async () => {

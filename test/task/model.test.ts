@@ -89,7 +89,10 @@ function build(node, lives) {
     },
     yields: () =>
       watched(function* () {
-        for (let i = 0; i < node.waits; i++) (yield* yieldNow(), (life.history += 'p'))
+        for (let i = 0; i < node.waits; i++) {
+          yield* yieldNow()
+          life.history += 'p'
+        }
         return node.name
       }),
     fail: () =>

@@ -169,7 +169,6 @@ pub fn scheduler_select(scheduler: u32) -> Result<()> {
         with_selected(|hosted| Ok(hosted.mailbox))?.address(None);
     }
     SELECTED.set(Some(scheduler));
-    drop(mailbox.take());
     mailbox.address(Some(scheduler));
     Ok(())
 }

@@ -48,7 +48,9 @@ impl Mailbox {
         Ok(Self(slots))
     }
 
+    /// Also empties it.
     pub fn address(self, addressee: Option<u32>) {
+        self.0[USED].store(0, Relaxed);
         self.0[ADDRESSEE].store(addressee.map_or(-1, |handle| handle as i32), Relaxed);
     }
 
