@@ -1,0 +1,54 @@
+// The ratios as an SVG bar chart. The axis is logarithmic, so that a loss shows as plainly as a win.
+
+import { conditions, times } from './table.mjs'
+
+const WIDTH = 880
+const LABELS = 430
+const LINE = 20
+const TOP = 80
+const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500]
+const [INK, FAINT, WIN, LOSS] = ['#1f2328', '#656d76', '#1a7fb8', '#d1571a']
+
+const escape = (text) => text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`)
+const text = (x, y, words, attributes = '') =>
+  `<text x="${x}" y="${y}" ${attributes}>${escape(words)}</text>`
+
+export function chart(report) {
+  const rows = report.results.filter((row) => row.ratio && !row.againstItself)
+  if (rows.length === 0) throw new Error('A chart needs at least one row measured against a peer')
+  const ratios = rows.map((row) => row.ratio)
+  const [low, high] = [Math.min(0.8, ...ratios), Math.max(2, ...ratios)]
+  const span = WIDTH - LABELS - 80
+  const xOf = (ratio) =>
+    LABELS + 12 + Math.round((span * Math.log(ratio / low)) / Math.log(high / low))
+  const bottom = TOP + rows.length * LINE
+  const height = bottom + 32
+
+  const grid = TICKS.filter((tick) => tick >= low && tick <= high).flatMap((tick) => [
+    `<path d="M${xOf(tick)} ${TOP - 4}V${bottom}" stroke="${tick === 1 ? FAINT : '#e4e8ec'}"/>`,
+    text(xOf(tick), TOP - 10, times(tick), `text-anchor="middle" fill="${FAINT}"`),
+  ])
+  const bars = rows.flatMap(({ title, ratio }, index) => {
+    const y = TOP + index * LINE
+    const [left, right] = [xOf(Math.min(1, ratio)), xOf(Math.max(1, ratio))]
+    const fill = `fill="${ratio < 1 ? LOSS : WIN}"`
+    return [
+      text(LABELS, y + 14, title, 'text-anchor="end"'),
+      `<rect x="${left}" y="${y + 3}" width="${Math.max(1, right - left)}" height="14" ${fill}/>`,
+      text(right + 6, y + 14, times(ratio), `font-weight="bold" ${fill}`),
+    ]
+  })
+  const title = 'The best peer’s cost divided by wakepool’s'
+  return [
+    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${height}" width="${WIDTH}" height="${height}" role="img" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="${INK}">`,
+    `<title>${title}</title>`,
+    // Its own background keeps it readable on a page of any colour.
+    `<rect width="${WIDTH}" height="${height}" rx="8" fill="#fff"/>`,
+    text(16, 26, title, 'font-size="16" font-weight="bold"'),
+    text(16, 46, 'Above 1×, wakepool wins. The axis is logarithmic.', `fill="${FAINT}"`),
+    ...grid,
+    ...bars,
+    text(16, height - 12, conditions(report), `fill="${FAINT}"`),
+    '</svg>\n',
+  ].join('\n')
+}

@@ -1,0 +1,146 @@
+// Runs the suites beside this file. Each is a folder with rows.mjs, the list of its rows, and
+// measure.mjs, which takes a row, a library and a scale, and prints `{ cost, cpu }` as JSON.
+
+import { execFileSync } from 'node:child_process'
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { availableParallelism, cpus } from 'node:os'
+import { fileURLToPath } from 'node:url'
+import { parseArgs } from 'node:util'
+import { chart } from './chart.mjs'
+import { median } from './median.mjs'
+import { markdown, textHeader, textLine } from './table.mjs'
+
+const USAGE = `Usage: npm run bench -- [SUITE | ROW | SUITE/ROW]... [options]
+  --list         name the rows
+  --rounds N     fresh processes for each library (3)
+  --ours         measure wakepool alone
+  --scale N      compare wakepool's cost an item at N times the size with its usual cost
+  --json FILE    save the results
+  --from FILE    read saved results instead of measuring
+  --markdown     print the table as Markdown
+  --chart FILE   draw the ratios as SVG`
+
+/** After the first round, only this many peers go on, and only those this near to the best. */
+const CONTENDERS = 3
+const NEAR = 1.4
+
+const { values: options, positionals: wanted } = parseArgs({
+  allowPositionals: true,
+  options: {
+    help: { type: 'boolean', short: 'h' },
+    list: { type: 'boolean' },
+    rounds: { type: 'string', default: '3' },
+    ours: { type: 'boolean' },
+    scale: { type: 'string' },
+    json: { type: 'string' },
+    from: { type: 'string' },
+    markdown: { type: 'boolean' },
+    chart: { type: 'string' },
+  },
+})
+
+function refuse(reason) {
+  console.error(`${reason}\n${USAGE}`)
+  process.exit(2)
+}
+
+function count(option) {
+  if (!/^[1-9]\d*$/.test(options[option])) refuse(`--${option} takes a whole number above 0.`)
+  return Number(options[option])
+}
+
+const beside = (path) => new URL(path, import.meta.url)
+
+async function allRows() {
+  const suites = readdirSync(beside('.')).filter((name) => existsSync(beside(`${name}/rows.mjs`)))
+  const rows = []
+  for (const suite of suites) {
+    const { default: own } = await import(beside(`${suite}/rows.mjs`))
+    rows.push(...own.map((row) => ({ ...row, suite, name: `${suite}/${row.id}` })))
+  }
+  return rows
+}
+
+function select(rows) {
+  const answers = (row, word) => [row.suite, row.id, row.name].includes(word)
+  const unknown = wanted.find((word) => !rows.some((row) => answers(row, word)))
+  if (unknown !== undefined) refuse(`No suite or row is named "${unknown}".`)
+  return rows.filter((row) => wanted.length === 0 || wanted.some((word) => answers(row, word)))
+}
+
+function sample(row, { library, scale }) {
+  const args = [fileURLToPath(beside(`${row.suite}/measure.mjs`)), row.id, library, String(scale)]
+  const stdio = ['ignore', 'pipe', 'inherit']
+  return JSON.parse(execFileSync(process.execPath, args, { stdio, timeout: 300_000 }))
+}
+
+const entrant = (library, scale = 1) => ({ library, scale, samples: [] })
+
+function summarise({ library, samples }) {
+  const medians = Object.keys(samples[0]).map((key) => [key, median(samples.map((s) => s[key]))])
+  return { library, ...Object.fromEntries(medians), costs: samples.map(({ cost }) => cost) }
+}
+
+const byCost = (a, b) => summarise(a).cost - summarise(b).cost
+
+function measure(row, rounds, scale) {
+  const ours = scale ? [entrant('wakepool'), entrant('wakepool', scale)] : [entrant('wakepool')]
+  const peers = options.ours || scale ? [] : row.peers.map((library) => entrant(library))
+  let contenders = peers
+  for (let round = 0; round < rounds; round++) {
+    for (const one of [...ours, ...contenders]) one.samples.push(sample(row, one))
+    contenders = contenders.toSorted(byCost)
+    if (round > 0) continue
+    contenders = contenders
+      .filter((one, _, [best]) => one.samples[0].cost <= best.samples[0].cost * NEAR)
+      .slice(0, CONTENDERS)
+  }
+  const [usual, scaled] = ours.map(summarise)
+  const [best] = contenders.map(summarise)
+  const ratio = best && best.cost / usual.cost
+  return { ...row, ours: usual, scaled, best, ratio, peers: peers.map(summarise) }
+}
+
+async function measureAll() {
+  const report = {
+    node: process.version,
+    machine: `${cpus()[0]?.model}, ${availableParallelism()} cores, ${process.platform}`,
+    rounds: count('rounds'),
+    scale: options.scale && count('scale'),
+    results: [],
+  }
+  const rows = select(await allRows()).filter((row) => !report.scale || row.scales !== false)
+  // Standard output is kept for the Markdown, if that is asked for.
+  const show = options.markdown ? console.error : console.log
+  show(textHeader(report))
+  for (const row of rows) {
+    try {
+      report.results.push(measure(row, report.rounds, report.scale))
+      show(textLine(report, report.results.at(-1)))
+    } catch (error) {
+      if (error.signal === 'SIGINT') throw error
+      show(`${row.name} FAILED: ${error.message}`)
+      process.exitCode = 1
+    }
+  }
+  return report
+}
+
+function readSaved() {
+  const report = JSON.parse(readFileSync(options.from, 'utf8'))
+  report.results = select(report.results)
+  const lines = report.results.map((result) => textLine(report, result))
+  if (!options.markdown) console.log([textHeader(report), ...lines].join('\n'))
+  return report
+}
+
+if (options.help) {
+  console.log(USAGE)
+} else if (options.list) {
+  for (const row of select(await allRows())) console.log(row.name.padEnd(22), row.title)
+} else {
+  const report = options.from ? readSaved() : await measureAll()
+  if (options.json) writeFileSync(options.json, `${JSON.stringify(report, null, 2)}\n`)
+  if (options.markdown) console.log(markdown(report))
+  if (options.chart) writeFileSync(options.chart, chart(report))
+}

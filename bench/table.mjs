@@ -1,0 +1,69 @@
+// A report as text for a terminal, or as Markdown.
+
+/** How much an item's cost may grow with the size of the work. */
+const MAX_GROWTH = 1.5
+
+const figure = (value) => value.toLocaleString('en-US', { maximumSignificantDigits: 3 })
+const percent = (share) => `${(share * 100).toFixed(1)}%`
+const verdict = (target, met) => `${target} ${met ? 'met' : 'MISSED'}`
+const cost = (one, unit) => (one ? `${figure(one.cost)} ${unit}` : '')
+const cpu = (one) => (one?.cpu ? `${figure(one.cpu)} µs` : '')
+const growth = ({ ours, scaled }) => scaled.cost / ours.cost
+
+export const times = (ratio) => `${figure(ratio)}×`
+
+const reaches = (ratio, target) => (ratio && target ? verdict(times(target), ratio >= target) : '')
+
+function goal({ ours, ratio, goal, goalShare }) {
+  if (!goalShare) return reaches(ratio, goal)
+  return `${verdict(`${goalShare * 100}%`, ours.share >= goalShare)} (${percent(ours.share)})`
+}
+
+/** A column is its heading, its width as text, and its cell. */
+function columns({ scale }) {
+  const ours = [
+    ['wakepool', 10, (r) => cost(r.ours, r.unit)],
+    ['CPU', 10, (r) => cpu(r.ours)],
+  ]
+  if (scale) {
+    return [
+      ...ours,
+      [`At ${scale}× size`, 12, (r) => cost(r.scaled, r.unit)],
+      ['CPU', 10, (r) => cpu(r.scaled)],
+      ['Growth', 7, (r) => times(growth(r))],
+      ['At most', 0, (r) => verdict(times(MAX_GROWTH), growth(r) <= MAX_GROWTH)],
+    ]
+  }
+  return [
+    ...ours,
+    ['Best peer', 13, (r) => r.best?.library ?? ''],
+    ['Its cost', 10, (r) => cost(r.best, r.unit)],
+    ['CPU', 10, (r) => cpu(r.best)],
+    ['Ratio', 7, (r) => (r.ratio ? times(r.ratio) : '')],
+    ['Must', 13, (r) => reaches(r.ratio, r.must)],
+    ['Goal', 0, goal],
+  ]
+}
+
+export const conditions = ({ node, machine, rounds }) =>
+  `Node ${node}, ${machine}. ${rounds === 1 ? 'One round' : `Medians of ${rounds} rounds`}.`
+
+export function textHeader(report) {
+  const headings = columns(report).map(([heading, width]) => heading.padEnd(width))
+  return `${conditions(report)}\n${['Row'.padEnd(22), ...headings].join(' ')}`
+}
+
+export function textLine(report, result) {
+  const cells = columns(report).map(([, width, cell]) => cell(result).padEnd(width))
+  return [result.name.padEnd(22), ...cells].join(' ').trimEnd()
+}
+
+export function markdown(report) {
+  const all = [['Work', 0, (r) => r.title], ...columns(report)]
+  const rows = [
+    all.map(([heading]) => heading),
+    all.map(() => '---'),
+    ...report.results.map((result) => all.map(([, , cell]) => cell(result))),
+  ]
+  return [conditions(report), '', ...rows.map((cells) => `| ${cells.join(' | ')} |`)].join('\n')
+}
