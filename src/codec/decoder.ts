@@ -1,3 +1,4 @@
+import { newArray, sparseArray } from './arrays.js'
 import { readBuffer, readResizableBuffer, readView } from './binary.js'
 import { fillError, readBareError } from './errors.js'
 import * as Tag from './format.js'
@@ -213,21 +214,6 @@ export class Decoder extends Reader {
     }
     this.frames = undefined
   }
-}
-
-function newArray(length: number): unknown[] {
-  // oxlint-disable-next-line no-new-array
-  return new Array(length)
-}
-
-/** An array of holes, which takes no memory for them if there are many. */
-function sparseArray(length: number): unknown[] {
-  const array: unknown[] = []
-  if (length > 0) {
-    array[length - 1] = undefined
-    delete array[length - 1]
-  }
-  return array
 }
 
 function fillMap(map: Map<unknown, unknown>, values: unknown[]): void {

@@ -1,4 +1,5 @@
 import { types } from 'node:util'
+import { hasHoles } from './arrays.js'
 import * as binary from './binary.js'
 import { writeError } from './errors.js'
 import * as Tag from './format.js'
@@ -11,9 +12,8 @@ import { Seen } from './seen.js'
 import { findShape, writeShape } from './shapes.js'
 import { truncated, Writer } from './writer.js'
 
-const { isProxy, isDate, isMap, isSet, isSharedArrayBuffer } = types
+const { isProxy, isDate, isMap, isSet, isExternal, isSharedArrayBuffer } = types
 const { getTime } = Date.prototype
-const { includes } = Array.prototype
 const mapForEach = Map.prototype.forEach
 const setForEach = Set.prototype.forEach
 
@@ -25,9 +25,6 @@ interface Frame {
   readonly optional: boolean
   undo: (() => void) | undefined
 }
-
-/** A primitive that is too large fails before any of it is written. */
-const writesNothing = (): void => {}
 
 /** Numbers the messages of all encoders on this thread. */
 let messages = 0
@@ -75,9 +72,10 @@ export class Encoder extends Writer {
     }
     if (isProxy(object)) throw cannotSend('A Proxy')
     if (Array.isArray(object)) return this.array(object)
+    if (ArrayBuffer.isView(object)) return this.window(object)
     if (object instanceof Date && isDate(object)) return this.date(object)
     const prototype = Object.getPrototypeOf(object) as object | null
-    if ((prototype === Object.prototype || lineageOf(prototype).ordinary) && looksPlain(object)) {
+    if (looksPlain(object, prototype)) {
       const keys = Object.keys(object)
       // A Map or the like whose prototype was changed looks like an empty object.
       if (keys.length > 0 || !hasContents(object)) return this.record(object, keys)
@@ -117,7 +115,6 @@ export class Encoder extends Writer {
   }
 
   private special(object: object, prototype: object | null): void {
-    if (ArrayBuffer.isView(object)) return this.window(object)
     if (isDate(object)) return this.date(object)
     if (isMap(object)) {
       const values: unknown[] = []
@@ -179,9 +176,10 @@ export class Encoder extends Writer {
   }
 
   private entries(object: object): void {
-    const entries = Object.entries(object)
-    this.keys(entries.map((entry) => entry[0]))
-    this.children(entries.map((entry) => entry[1]))
+    const keys: string[] = []
+    const values = pick(object, Object.keys(object), keys)
+    this.keys(keys)
+    this.children(values)
   }
 
   private list(tag: number, values: unknown[]): void {
@@ -224,7 +222,7 @@ export class Encoder extends Writer {
     if (frame.optional) {
       const hopeless = typeof value === 'function' || typeof value === 'symbol'
       if (hopeless || this.unsendable?.has(value)) return this.tag(Tag.OMITTED)
-      frame.undo = typeof value === 'object' ? this.checkpoint() : writesNothing
+      frame.undo = typeof value === 'object' ? this.checkpoint() : super.checkpoint()
     }
     this.value(value)
   }
@@ -256,13 +254,7 @@ export class Encoder extends Writer {
 }
 
 function hasContents(object: object): boolean {
-  return isMap(object) || isSet(object) || types.isAnyArrayBuffer(object)
-}
-
-function hasHoles(array: unknown[]): boolean {
-  if (!includes.call(array, undefined)) return false
-  for (let i = 0; i < array.length; i++) if (!Object.hasOwn(array, i)) return true
-  return false
+  return isMap(object) || isSet(object) || types.isAnyArrayBuffer(object) || isExternal(object)
 }
 
 function unbox(object: object): unknown {

@@ -1,13 +1,23 @@
 // Tells plain data from host objects, where the prototypes leave it open.
 
 import { types } from 'node:util'
-import type { Lineage } from './lineage.js'
+import { lineageOf, type Lineage } from './lineage.js'
 import { cannotSend, describe } from './refusal.js'
 
 const { toString } = Object.prototype
 
-/** False for what V8 knows to be special, whatever its prototype, such as `arguments`. */
-export function looksPlain(object: object): boolean {
+const { isRawJSON = () => false } = JSON as { isRawJSON?(value: unknown): boolean }
+
+/** The quick test for plain objects and class instances. It may miss some. */
+export function looksPlain(object: object, prototype: object | null): boolean {
+  if (prototype !== Object.prototype) {
+    if (prototype === null ? isRawJSON(object) : !lineageOf(prototype).ordinary) return false
+  }
+  return isUntagged(object)
+}
+
+/** False for some objects that are special whatever their prototype, such as `arguments`. */
+function isUntagged(object: object): boolean {
   return toString.call(object) === '[object Object]'
 }
 
@@ -19,6 +29,7 @@ const NEVER_SENT = [
   types.isModuleNamespaceObject,
   types.isGeneratorObject,
   types.isExternal,
+  isRawJSON,
 ]
 
 /**
@@ -28,21 +39,19 @@ const NEVER_SENT = [
 export function isHostObject(object: object, lineage: Lineage): boolean {
   if (NEVER_SENT.some((is) => is(object))) throw cannotSend(nameOf(object))
   const hasKeys = Object.keys(object).length > 0
-  if (hasKeys ? lineage.ordinary || lineage.clonesAsData : lineage.ordinary && looksPlain(object)) {
-    return false
-  }
-  let clone: object
+  if (hasKeys && (lineage.ordinary || lineage.clonesAsData)) return false
   try {
-    clone = structuredClone(object)
+    const clone: object = structuredClone(object)
+    if (Object.getPrototypeOf(Object.getPrototypeOf(clone)) !== null) return true
   } catch (error) {
     if (lineage.transferable) throw cannotSend(nameOf(object), 'list it in `transfer`')
     // If a property is to blame, walking them names it, or finds that it can be sent after all.
-    if (hasKeys && !lineage.hosted && !clones(Object.values(object))) return false
-    throw cannotSend(nameOf(object), error instanceof Error ? error.message : undefined)
+    if (!hasKeys || lineage.hosted || clones(Object.values(object))) {
+      throw cannotSend(nameOf(object), (error as Error | undefined)?.message)
+    }
   }
-  const isData = Object.getPrototypeOf(Object.getPrototypeOf(clone)) === null
-  if (isData && hasKeys && !lineage.hosted) lineage.clonesAsData = true
-  return !isData
+  if (hasKeys && !lineage.hosted) lineage.clonesAsData = true
+  return false
 }
 
 function clones(value: unknown): boolean {
@@ -55,5 +64,7 @@ function clones(value: unknown): boolean {
 }
 
 function nameOf(object: object): string {
-  return looksPlain(object) ? describe(object) : toString.call(object)
+  if (types.isModuleNamespaceObject(object)) return 'A module namespace'
+  if (types.isArgumentsObject(object)) return 'An arguments object'
+  return `The object ${describe(object)}`
 }

@@ -1,6 +1,7 @@
 // Long arrays of numbers, which go without a tag for each element.
 
 import { inspect, type InspectOptions } from 'node:util'
+import { FAST_LENGTH, hugeArray } from './arrays.js'
 import * as Tag from './format.js'
 import type { Reader } from './reader.js'
 import { isInt, type Writer } from './writer.js'
@@ -44,28 +45,22 @@ export function writeNumbers(out: Writer, array: unknown[]): boolean {
   return true
 }
 
-// Two functions, so that V8 keeps each kind of array unboxed.
+// Each function makes its own array, so that V8 keeps each kind unboxed.
 
-export function readInts(input: Reader): number[] {
+export function readInts(input: Reader): unknown[] {
   const length = input.count()
   const at = input.skip((-input.position & 7) + 4 * length)
   const ints = new Int32Array(input.bytes.buffer, at + (-at & 7), length)
-  const array = newArray<number>(length)
+  const array = length > FAST_LENGTH ? hugeArray(length) : new Array(length)
   for (let i = 0; i < length; i++) array[i] = ints[i]!
   return array
 }
 
-export function readDoubles(input: Reader): number[] {
+export function readDoubles(input: Reader): unknown[] {
   const length = input.count()
   const at = input.skip((-input.position & 7) + 8 * length)
   const doubles = new Float64Array(input.bytes.buffer, at + (-at & 7), length)
-  const array = newArray<number>(length)
+  const array = length > FAST_LENGTH ? hugeArray(length) : new Array(length)
   for (let i = 0; i < length; i++) array[i] = doubles[i]!
-  return array
-}
-
-function newArray<T>(length: number): T[] {
-  const array: T[] = []
-  array.length = length
   return array
 }

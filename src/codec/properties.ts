@@ -29,11 +29,16 @@ export function fillTable(
   Object.setPrototypeOf(target, Object.prototype)
 }
 
-/** As `Object.values`, which would sort a hash table's keys again. Skips deleted properties. */
-export function pick(object: object, keys: string[]): unknown[] {
+/**
+ * As `Object.values`, which would sort a hash table's keys again. A getter may delete a property
+ * meanwhile, so `found` gets the keys that did have a value.
+ */
+export function pick(object: object, keys: string[], found?: string[]): unknown[] {
   const values: unknown[] = []
   for (const key of keys) {
-    if (Object.hasOwn(object, key)) values.push((object as Record<string, unknown>)[key])
+    if (!Object.hasOwn(object, key)) continue
+    values.push((object as Record<string, unknown>)[key])
+    found?.push(key)
   }
   return values
 }

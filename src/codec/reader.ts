@@ -29,6 +29,11 @@ export class Reader {
   declare private taken: number
   declare private textEnd: number
 
+  static {
+    // Fields are assigned, which is quicker than defining them, so no setter may be inherited.
+    Object.setPrototypeOf(this.prototype, null)
+  }
+
   constructor(source: Source) {
     this.source = source
     this.bytes = source.bytes as ScratchBytes
