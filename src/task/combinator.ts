@@ -1,4 +1,5 @@
-import { DROPPING, Family, THREW, type Ending, type Fiber, type Observer } from './fiber.js'
+import { DROPPING, Family, THREW } from './fiber.js'
+import type { Ending, Failure, Fiber, Observer } from './fiber.js'
 import { Leaf, rethrow } from './leaf.js'
 import { dropChildren, pollTree } from './poll.js'
 import { supersede } from './stack.js'
@@ -56,7 +57,10 @@ export abstract class Combinator<T> extends Leaf<T> implements Observer {
     if ((fiber.flags & DROPPING) !== 0) {
       for (let child; (child = family.nextToPoll()) !== undefined;) pollTree(child)
     }
-    if (!family.closed) return SUSPENSION
+    if (!family.closed) {
+      fiber.children = family
+      return SUSPENSION
+    }
 
     const { result, failed } = this
     const failure = this.close(fiber)
@@ -80,7 +84,7 @@ export abstract class Combinator<T> extends Leaf<T> implements Observer {
   }
 
   private open(fiber: Fiber): Family {
-    const family = (this.family = fiber.children = new Family(fiber, this))
+    const family = (this.family = new Family(fiber, this))
     try {
       this.start(family)
     } catch (error) {
@@ -90,10 +94,11 @@ export abstract class Combinator<T> extends Leaf<T> implements Observer {
     return family
   }
 
-  private close(fiber: Fiber) {
-    const failure = dropChildren(this.family!)
+  private close(fiber: Fiber): Failure {
+    const family = this.family!
+    dropChildren(family)
     this.discardRest()
     this.family = this.result = fiber.children = undefined
-    return failure
+    return family.failure
   }
 }

@@ -26,6 +26,9 @@ export const THREW = 1
 export const DROPPED = 2
 export type Ending = typeof RETURNED | typeof THREW | typeof DROPPED
 
+/** The first error that clean-up threw. Boxed, since anything can be thrown. */
+export type Failure = { error: unknown } | undefined
+
 /** Hears how a fiber ended. `result` is its value or its error. */
 export interface Observer {
   ended(fiber: Fiber, how: Ending, result: unknown): void
@@ -112,6 +115,8 @@ export class Family {
   readonly depth: number
   /** Once closed, no child is polled or added, and the parent goes on. */
   closed = false
+  /** From dropping the children that were left. */
+  failure: Failure = undefined
   /** The child that is dropped after the others, as they may use what it holds. */
   host: Fiber | undefined = undefined
   first: Fiber | undefined = undefined

@@ -2,13 +2,10 @@
 
 import { WakepoolError } from '../errors.js'
 import { DOOMED, DROPPED, DROPPING, ENDED, HELD, RETURNED, RUNNING } from './fiber.js'
-import { SUSPENDED, THREW, type Ending, type Family, type Fiber } from './fiber.js'
+import { SUSPENDED, THREW, type Ending, type Failure, type Family, type Fiber } from './fiber.js'
 import { yieldedData } from './misuse.js'
 import { supersede } from './stack.js'
 import { SUSPENSION } from './task.js'
-
-/** The first error that clean-up threw. Boxed, since anything can be thrown. */
-export type Failure = { error: unknown } | undefined
 
 /** More `finally` blocks than fit on the stack. A task that survives this many is in a loop. */
 const MAX_CUTS = 20_000
@@ -36,12 +33,16 @@ export function pollTree(top: Fiber): void {
   try {
     for (let fiber = top; ;) {
       fiber.flags |= RUNNING
-      const child = fiber.children?.nextToPoll()
+      const { children } = fiber
+      const child = children?.nextToPoll()
       if (child !== undefined) {
         fiber = child
         continue
       }
-      if (fiber.children === undefined || fiber.children.closed) {
+      if (children === undefined || children.closed) {
+        // Here, because at the end of the parent's `yield*` chain the stack may be nearly full.
+        if (children !== undefined) dropChildren(children)
+        fiber.children = undefined
         advance(fiber)
         if (fiber.children !== undefined) continue
       }
@@ -161,13 +162,11 @@ function dropTree(top: Fiber, reports: boolean, blame: unknown): Failure {
 }
 
 /** Drops what is left of a family whose parent is running. */
-export function dropChildren(family: Family): Failure {
-  let failure: Failure
+export function dropChildren(family: Family): void {
   for (let child; (child = family.nextToDrop()) !== undefined;) {
     const own = dropTree(child, false, undefined)
-    failure ??= own
+    family.failure ??= own
   }
-  return failure
 }
 
 /** Drops any fiber, from anywhere, and returns what its clean-up threw. */

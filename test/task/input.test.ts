@@ -2,7 +2,7 @@ import vm from 'node:vm'
 import { describe, expect, test } from 'vitest'
 import { all, Channel, FakeSource, fromPromise, group, pollFn, race, runAsync } from 'wakepool'
 import { PENDING, runTask, sleep, timeout, yieldNow } from 'wakepool'
-import { attempt, executors, never, noting, source, thrownBy } from './helpers.js'
+import { executors, never, node, noting, source, thrownBy } from './helpers.js'
 
 test.each([
   [() => new FakeSource(), TypeError, /remaining.*undefined/],
@@ -108,18 +108,28 @@ describe.each(executors)('%s', (_, run) => {
     }
     expect((await run(all([source(2)]))).polls).toBe(3)
   })
+})
 
-  test('lets a task recover when a chain that suspends grows too long', async () => {
-    const channel = new Channel()
-    function* growing() {
+// A child process, for a small stack and a time limit. Padding moves the overflow from call to call.
+test('a task recovers from a chain that grows too long, wherever the stack overflows', async () => {
+  const program = `
+    const { Channel, race, runTask, yieldNow } = require('wakepool')
+    function* growing(channel) {
       yield* race([channel.receive(), yieldNow()])
-      yield* growing()
+      yield* growing(channel)
     }
-    const { value } = await run(function* () {
-      const error = yield* attempt(growing())
-      yield* channel.send('after')
-      return [error.name, yield* channel.receive()]
-    })
-    expect(value).toEqual(['RangeError', 'after'])
-  })
+    function* recovering() {
+      const channel = new Channel()
+      try {
+        yield* growing(channel)
+      } catch (error) {
+        yield* channel.send(error.name)
+        yield* yieldNow()
+        return yield* channel.receive()
+      }
+    }
+    const values = Array.from({ length: 100 }, (_, padding) =>
+      runTask(recovering, ...Array(padding)).value)
+    console.log([...new Set(values)].join())`
+  expect(await node('--stack-size=100', '-e', program)).toBe('RangeError\n')
 })
