@@ -2,8 +2,8 @@
 
 import { conditions, times } from './table.mjs'
 
-const WIDTH = 880
-const LABELS = 430
+const PLOT = 420
+const CHARACTER = 6.5
 const LINE = 20
 const TOP = 80
 const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500]
@@ -18,32 +18,38 @@ export function chart(report) {
   if (rows.length === 0) throw new Error('A chart needs at least one row measured against a peer')
   const ratios = rows.map((row) => row.ratio)
   const [low, high] = [Math.min(0.8, ...ratios), Math.max(2, ...ratios)]
-  const span = WIDTH - LABELS - 80
+  const labels = 16 + Math.ceil(CHARACTER * Math.max(...rows.map((row) => row.title.length)))
+  const width = labels + PLOT
+  const span = PLOT - 80
   const xOf = (ratio) =>
-    LABELS + 12 + Math.round((span * Math.log(ratio / low)) / Math.log(high / low))
-  const bottom = TOP + rows.length * LINE
+    labels + 12 + Math.round((span * Math.log(ratio / low)) / Math.log(high / low))
+  const lines = rows.flatMap((row, index) =>
+    row.suite === rows[index - 1]?.suite ? [row] : [{ heading: row.suite.toUpperCase() }, row],
+  )
+  const bottom = TOP + lines.length * LINE
   const height = bottom + 32
 
   const grid = TICKS.filter((tick) => tick >= low && tick <= high).flatMap((tick) => [
     `<path d="M${xOf(tick)} ${TOP - 4}V${bottom}" stroke="${tick === 1 ? FAINT : '#e4e8ec'}"/>`,
     text(xOf(tick), TOP - 10, times(tick), `text-anchor="middle" fill="${FAINT}"`),
   ])
-  const bars = rows.flatMap(({ title, ratio }, index) => {
+  const bars = lines.flatMap(({ heading, title, ratio }, index) => {
     const y = TOP + index * LINE
+    if (heading) return text(labels, y + 15, heading, 'text-anchor="end" font-weight="bold"')
     const [left, right] = [xOf(Math.min(1, ratio)), xOf(Math.max(1, ratio))]
     const fill = `fill="${ratio < 1 ? LOSS : WIN}"`
     return [
-      text(LABELS, y + 14, title, 'text-anchor="end"'),
+      text(labels, y + 14, title, 'text-anchor="end"'),
       `<rect x="${left}" y="${y + 3}" width="${Math.max(1, right - left)}" height="14" ${fill}/>`,
       text(right + 6, y + 14, times(ratio), `font-weight="bold" ${fill}`),
     ]
   })
   const title = 'The best peer’s cost divided by wakepool’s'
   return [
-    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${height}" width="${WIDTH}" height="${height}" role="img" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="${INK}">`,
+    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" height="${height}" role="img" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="${INK}">`,
     `<title>${title}</title>`,
     // Its own background keeps it readable on a page of any colour.
-    `<rect width="${WIDTH}" height="${height}" rx="8" fill="#fff"/>`,
+    `<rect width="${width}" height="${height}" rx="8" fill="#fff"/>`,
     text(16, 26, title, 'font-size="16" font-weight="bold"'),
     text(16, 46, 'Above 1×, wakepool wins. The axis is logarithmic.', `fill="${FAINT}"`),
     ...grid,

@@ -20,6 +20,8 @@ const USAGE = `Usage: npm run bench -- [SUITE | ROW | SUITE/ROW]... [options]
   --markdown     print the table as Markdown
   --chart FILE   draw the ratios as SVG`
 
+const FIRST_SUITES = ['pool', 'tasks']
+
 /** After the first round, only this many peers go on, and only those this near to the best. */
 const CONTENDERS = 3
 const NEAR = 1.4
@@ -54,7 +56,7 @@ const beside = (path) => new URL(path, import.meta.url)
 async function allRows() {
   const suites = readdirSync(beside('.')).filter((name) => existsSync(beside(`${name}/rows.mjs`)))
   const rows = []
-  for (const suite of suites) {
+  for (const suite of new Set([...FIRST_SUITES, ...suites])) {
     const { default: own } = await import(beside(`${suite}/rows.mjs`))
     rows.push(...own.map((row) => ({ ...row, suite, name: `${suite}/${row.id}` })))
   }
@@ -104,7 +106,7 @@ function measure(row, rounds, scale) {
 async function measureAll() {
   const report = {
     node: process.version,
-    machine: `${cpus()[0]?.model}, ${availableParallelism()} cores, ${process.platform}`,
+    machine: `${cpus()[0]?.model}, cores: ${availableParallelism()}, ${process.platform}`,
     rounds: count('rounds'),
     scale: options.scale && count('scale'),
     results: [],
