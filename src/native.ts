@@ -6,7 +6,9 @@ function load(): typeof Binding {
   } catch (cause) {
     throw new Error(
       `wakepool could not load its binary for ${process.platform}-${process.arch}. ` +
-        'To build one from source, install Rust (https://rustup.rs), run `npm ci && npm pack` ' +
+        'For Linux, macOS and Windows on x64 and arm64, it comes among the optional dependencies: ' +
+        'install again, on this platform, without omitting them. ' +
+        'To build one from source, install Rust (https://rustup.rs), run `npm ci` and `npm pack` ' +
         "in a clone of wakepool's repository, and install the tarball.",
       { cause },
     )

@@ -1,0 +1,173 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ['v*']
+  pull_request:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  lint:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with: { node-version: 24 }
+      - run: npm ci
+      - run: npm run build
+      - run: npm run lint
+      - run: cargo test --workspace
+      # The bundle, the declarations and the loader are the same for every target.
+      - uses: actions/upload-artifact@v4
+        with:
+          name: javascript
+          path: |
+            dist
+            native/binding.*
+          if-no-files-found: error
+
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # napi-rs's own toolchain links against glibc 2.17.
+          - {
+              platform: linux-x64-gnu,
+              target: x86_64-unknown-linux-gnu,
+              host: ubuntu-24.04,
+              flags: --use-napi-cross,
+            }
+          - {
+              platform: linux-arm64-gnu,
+              target: aarch64-unknown-linux-gnu,
+              host: ubuntu-24.04,
+              flags: --use-napi-cross,
+            }
+          - {
+              platform: linux-x64-musl,
+              target: x86_64-unknown-linux-musl,
+              host: ubuntu-24.04,
+              flags: --cross-compile,
+            }
+          - {
+              platform: linux-arm64-musl,
+              target: aarch64-unknown-linux-musl,
+              host: ubuntu-24.04,
+              flags: --cross-compile,
+            }
+          - { platform: darwin-x64, target: x86_64-apple-darwin, host: macos-15 }
+          - { platform: darwin-arm64, target: aarch64-apple-darwin, host: macos-15 }
+          - { platform: win32-x64-msvc, target: x86_64-pc-windows-msvc, host: windows-2025 }
+          - { platform: win32-arm64-msvc, target: aarch64-pc-windows-msvc, host: windows-2025 }
+    name: build ${{ matrix.platform }}
+    runs-on: ${{ matrix.host }}
+    env:
+      # Node needs no Visual C++ runtime to be installed, so neither may the addon.
+      RUSTFLAGS: ${{ startsWith(matrix.platform, 'win32') && '-C target-feature=+crt-static' || '' }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with: { node-version: 24 }
+      - if: endsWith(matrix.platform, 'musl')
+        uses: mlugg/setup-zig@v2
+        with: { version: 0.14.1 }
+      - if: endsWith(matrix.platform, 'musl')
+        run: cargo install --locked cargo-zigbuild
+      - run: rustup target add ${{ matrix.target }}
+      - run: npm ci
+      - run: npm run build:native -- --target ${{ matrix.target }} ${{ matrix.flags }} -- --locked
+      - if: endsWith(matrix.platform, 'gnu')
+        run: node scripts/check-glibc.mjs native/wakepool.${{ matrix.platform }}.node
+      - uses: actions/upload-artifact@v4
+        with:
+          name: binary-${{ matrix.platform }}
+          path: native/wakepool.${{ matrix.platform }}.node
+          if-no-files-found: error
+
+  test:
+    needs: [lint, build]
+    strategy:
+      fail-fast: false
+      matrix:
+        node: [20, 22, 24, 26]
+        on:
+          - { platform: linux-x64-gnu, host: ubuntu-24.04 }
+          - { platform: linux-arm64-gnu, host: ubuntu-24.04-arm }
+          - { platform: linux-x64-musl, host: ubuntu-24.04 }
+          - { platform: linux-arm64-musl, host: ubuntu-24.04-arm }
+          - { platform: darwin-x64, host: macos-15-intel }
+          - { platform: darwin-arm64, host: macos-15 }
+          - { platform: win32-x64-msvc, host: windows-2025 }
+          - { platform: win32-arm64-msvc, host: windows-11-arm }
+    name: test ${{ matrix.on.platform }}, Node ${{ matrix.node }}
+    runs-on: ${{ matrix.on.host }}
+    timeout-minutes: 30
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v5
+        with: { name: javascript }
+      - uses: actions/download-artifact@v5
+        with:
+          name: binary-${{ matrix.on.platform }}
+          path: native
+      - if: ${{ !endsWith(matrix.on.platform, 'musl') }}
+        uses: actions/setup-node@v5
+        with:
+          node-version: ${{ matrix.node }}
+      - if: ${{ !endsWith(matrix.on.platform, 'musl') }}
+        run: npm ci --ignore-scripts && npx vitest run
+      - if: endsWith(matrix.on.platform, 'musl')
+        run: >-
+          docker run --rm --init --env CI --volume "$PWD:/wakepool" --workdir /wakepool
+          node:${{ matrix.node }}-alpine sh -c 'npm ci --ignore-scripts && npx vitest run'
+
+  integration:
+    strategy:
+      matrix:
+        node: [20, 26]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with: { fetch-depth: 0 }
+      - uses: actions/setup-node@v5
+        with:
+          node-version: ${{ matrix.node }}
+      - run: sudo apt-get update && sudo apt-get install --yes redis-server
+      - run: npm ci
+      - run: npm run test:integration
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: [test, integration]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with: { node-version: 24 }
+      - uses: actions/download-artifact@v5
+        with: { name: javascript }
+      - uses: actions/download-artifact@v5
+        with: { pattern: binary-*, merge-multiple: true, path: binaries }
+      - run: npm ci --ignore-scripts
+      - name: Check that the tag names this version
+        run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
+      - name: Name the repository, which provenance needs
+        run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+      - name: Check that all eight binaries are there, and pack
+        run: node scripts/pack-release.mjs binaries release
+      - name: Publish
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: bash scripts/publish.sh release
