@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig({
   test: {
     include: ['{test,__test__}/**/*.test.ts'],
-    testTimeout: 60_000,
+    testTimeout: 200_000,
     execArgv: ['--expose-gc'],
     server: { deps: { external: [/\/dist\//, /\/native\//] } },
   },

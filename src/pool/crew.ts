@@ -54,10 +54,11 @@ export class Crew {
   lost(id: number, fate: 'loading' | 'working', reported: boolean): void {
     const thread = (this.#lastEnded = this.#threads.get(id)!)
     const { stateful } = this.#settings.config
+    // An actor that did not load tells every later call, and a pool need not say so twice.
+    const known = fate === 'loading' && (stateful || this.#lastFailed !== undefined)
     if (fate === 'loading' || stateful) this.#lastFailed = thread
     thread.fate = fate
-    // An actor that did not load tells every later call.
-    thread.reported = reported || (stateful && fate === 'loading')
+    thread.reported = reported || known
     thread.hold()
   }
 
@@ -91,6 +92,8 @@ export class Crew {
     this.#catchUp()
     this.#threads.delete(thread.id)
     if (thread.thrown === undefined || thread.reported) return
+    // It was dismissed as it loaded, so nobody wants what it failed to load.
+    if (thread.fate === undefined && !thread.loaded) return
     if (this.#settings.config.stateful && thread.fate === undefined) {
       this.disposalFailure = thread.thrown
     } else {

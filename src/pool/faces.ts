@@ -2,7 +2,7 @@
 
 import { now } from '../clock.js'
 import { block, promiseWake } from '../reactor.js'
-import { isBlocking, PENDING, pollFn, type Task, type Waker } from '../task/index.js'
+import { isBlocking, keepStack, PENDING, pollFn, type Task, type Waker } from '../task/index.js'
 import { timedOut } from '../wire/failures.js'
 import { CALL } from '../wire/kind.js'
 import { Call } from './call.js'
@@ -83,6 +83,7 @@ class PolledCall extends Call {
   unwrap(boundary: (...args: never[]) => unknown): unknown {
     if (this.state === 'returned') return this.outcome
     if (this.state === 'failed') addCallerStack(this.outcome, boundary)
+    else keepStack(this.outcome)
     throw this.outcome
   }
 }
@@ -127,7 +128,9 @@ export function task(
   function poll(waker: Waker): unknown {
     if (call === undefined) {
       const fresh = new PolledCall(isBlocking())
-      dispatcher.submit(fresh, CALL, target, args, dispatcher.check(options))
+      const checked = dispatcher.check(options)
+      keepStack(checked?.signal?.reason)
+      dispatcher.submit(fresh, CALL, target, args, checked)
       args = options = undefined
       promiseWake(1)
       if (fresh.blocking) dispatcher.blockingTasks.add(fresh)

@@ -54,10 +54,10 @@ function checkMain(name: string, value: unknown): object {
   return functions
 }
 
-function checkMegabytes(name: string, value: unknown): number {
+const checkMegabytes = (least: number) => (name: string, value: unknown) => {
   if (typeof value !== 'number') throw wrongType(name, 'a number', value)
-  if (value > 0 && value < Infinity) return value
-  throw new RangeError(`${name} must be a positive number of megabytes, not ${value}`)
+  if (value >= least && value < Infinity) return value
+  throw new RangeError(`${name} must be ${least} or more megabytes, not ${value}`)
 }
 
 const commonChecks = {
@@ -72,10 +72,11 @@ const commonChecks = {
     Array.from(checkArray(name, value), (each, index) => checkString(`${name}[${index}]`, each)),
   resourceLimits: (name: string, value: unknown): ResourceLimits =>
     checkOptions(checkObject(name, value), {
-      maxYoungGenerationSizeMb: checkMegabytes,
-      maxOldGenerationSizeMb: checkMegabytes,
-      codeRangeSizeMb: (limit, size) => (size === 0 ? 0 : checkMegabytes(limit, size)),
-      stackSizeMb: checkMegabytes,
+      maxYoungGenerationSizeMb: checkMegabytes(0),
+      maxOldGenerationSizeMb: checkMegabytes(0),
+      codeRangeSizeMb: checkMegabytes(0),
+      // With less, Node overflows the stack as it sets the thread up, and ends the process.
+      stackSizeMb: checkMegabytes(0.5),
     }),
 }
 

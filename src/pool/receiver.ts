@@ -106,7 +106,8 @@ export class Receiver {
       case Kind.ALL_READY:
         return this.awaitingThreads.splice(0).forEach((waiter) => waiter.resolve())
       case Kind.LAST_WORDS:
-        crew.get(worker)!.thrown ??= { cause: this.#value() }
+        crew.get(worker)!.thrown = { cause: this.#value() }
+        crew.get(worker)!.loaded = detail === 1
         return
       case Kind.EXIT:
         crew.get(worker)!.exitCode = detail | 0

@@ -15,6 +15,10 @@ import { MAX_DETAIL } from '../wire/kind.js'
 const ENTRY = join(__dirname, 'worker.js')
 /** How often a blocked owner checks on a thread that has not taken its seat. */
 export const PROBE_EVERY_MS = 100
+/** How long it waits for one, and how long where the heap may be too small to start in. */
+const SEAT_WITHIN_MS = 30_000
+const SEAT_WITHIN_MS_IF_TINY = 2000
+const TINY_HEAP_MB = 8
 
 /** One `Worker`, and what is known of how it ended. */
 export class Thread {
@@ -26,6 +30,8 @@ export class Thread {
   fate: 'loading' | 'working' | undefined
   /** Boxed, because anything can be thrown. */
   thrown: { cause: unknown } | undefined
+  /** Whether it threw after it had loaded. */
+  loaded = false
   exitCode: number | undefined
   /** Whether a caller has been, or will be, told of its end. */
   reported = false
@@ -35,6 +41,7 @@ export class Thread {
   #worker: Worker | undefined
   #stopTimer: NodeJS.Timeout | undefined
   #stopped = false
+  #seatBy = Infinity
   #afterExit: (() => void)[] = []
 
   constructor(id: number) {
@@ -64,6 +71,8 @@ export class Thread {
       for (const callback of this.#afterExit.splice(0)) callback()
     })
     worker.unref()
+    const tiny = (options.resourceLimits?.maxOldGenerationSizeMb || Infinity) < TINY_HEAP_MB
+    this.#seatBy = now() + (tiny ? SEAT_WITHIN_MS_IF_TINY : SEAT_WITHIN_MS)
   }
 
   /** Holds the process until the thread has ended. */
@@ -89,19 +98,22 @@ export class Thread {
     else this.#afterExit.push(callback)
   }
 
-  /**
-   * Whether it ended before it could take its seat. Node reports that only to the event loop,
-   * but the thread's end closes its ports, and a closed port cannot be transferred.
-   */
+  /** Whether it ended before it could take its seat. Node tells only the event loop. */
   diedUnseated(): boolean {
     const seated = receiveMessageOnPort(this.callPort) !== undefined
-    this.probeAt = seated ? Infinity : now() + PROBE_EVERY_MS
-    if (seated) return false
+    // One that ends before Node has set it up leaves no trace but its silence.
+    const died = !seated && (now() > this.#seatBy || this.#portIsClosed())
+    this.probeAt = seated || died ? Infinity : now() + PROBE_EVERY_MS
+    if (died) void this.#worker?.terminate()
+    return died
+  }
+
+  /** A thread's end closes its ports, and a closed port cannot be transferred. */
+  #portIsClosed(): boolean {
     try {
       this.callPort = structuredClone(this.callPort, { transfer: [this.callPort] })
       return false
     } catch {
-      this.probeAt = Infinity
       return true
     }
   }

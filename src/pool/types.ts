@@ -1,4 +1,4 @@
-import type { ResourceLimits, TransferListItem, WorkerOptions } from 'node:worker_threads'
+import type { ResourceLimits, Transferable, WorkerOptions } from 'node:worker_threads'
 import type { Task } from '../task/index.js'
 
 /** The options that a pool and an actor share. */
@@ -38,7 +38,7 @@ export interface CallOptions {
   /** Milliseconds from the call's start on a thread; for `runSync`, from now. */
   timeout?: number | undefined
   /** What to move to the thread instead of copying. */
-  transfer?: readonly (TransferListItem | ArrayBufferLike)[] | undefined
+  transfer?: readonly (Transferable | ArrayBufferLike)[] | undefined
   /** Functions that the call may run on this thread, through `currentCall()`. */
   main?: Readonly<Record<string, AnyFunction>> | undefined
 }

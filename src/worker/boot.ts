@@ -2,7 +2,7 @@ import { addDriver, attend } from '../reactor.js'
 import type { Boot } from '../wire/boot.js'
 import { enterPoolThread } from './current.js'
 import { Exports, loadExports } from './exports.js'
-import { dieOf, exit, reportEnd } from './last-words.js'
+import { dieOf, exit, noteLoaded, reportEnd } from './last-words.js'
 import { Link } from './link.js'
 import { redirectOutput } from './output.js'
 import { Runner } from './runner.js'
@@ -41,6 +41,7 @@ export async function boot(message: Boot): Promise<void> {
       instance = Reflect.construct(Class as ObjectConstructor, await constructorArgs)
       exports = new Exports([instance], `the class ${className}`)
     }
+    noteLoaded()
     runner.open(new Targets(link.seat, exports))
   } catch (error) {
     dieOf(link, error)

@@ -1,5 +1,7 @@
 // Finding functions in a module, or methods on an actor's instance.
 
+import { extname } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { WakepoolError } from '../errors.js'
 
 type Holder = Record<string, unknown>
@@ -31,7 +33,7 @@ export class Exports {
 
 export async function loadExports(url: string | undefined): Promise<Exports> {
   if (url === undefined) return new Exports([], 'this pool, which was given no module option')
-  const namespace: Holder = await import(url)
+  const namespace: Holder = await importModule(url)
   // Node sees only some names of a CommonJS module. All are on its default export, which goes
   // first where the two agree, so that `this` is right, or where it has the real `default`.
   const whole = namespace.default as Holder | undefined
@@ -46,6 +48,18 @@ export async function loadExports(url: string | undefined): Promise<Exports> {
     }
   }
   return new Exports(holders, url)
+}
+
+async function importModule(url: string): Promise<Holder> {
+  try {
+    return await import(url)
+  } catch (error) {
+    // Some TypeScript loaders reach a worker only through their hook on `require`.
+    const path = fileURLToPath(url)
+    const unknown = (error as { code?: unknown } | null)?.code === 'ERR_UNKNOWN_FILE_EXTENSION'
+    if (!unknown || !(extname(path) in require.extensions)) throw error
+    return { default: require(path) }
+  }
 }
 
 function isTarget(value: unknown): boolean {

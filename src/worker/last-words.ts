@@ -4,12 +4,22 @@ import { encode, encodeThrown } from '../codec/index.js'
 import { EXIT, LAST_WORDS } from '../wire/kind.js'
 import type { Link } from './link.js'
 
+let loaded = false
+
+export function noteLoaded(): void {
+  loaded = true
+}
+
+function tellError(link: Link, error: unknown): void {
+  link.tell(LAST_WORDS, 0, Number(loaded), encodeThrown(error))
+}
+
 export function reportEnd(link: Link): void {
   process.on('uncaughtExceptionMonitor', (error) => {
     const caught =
       process.listenerCount('uncaughtException') > 0 ||
       process.hasUncaughtExceptionCaptureCallback()
-    if (!caught) link.tell(LAST_WORDS, 0, 0, encodeThrown(error))
+    if (!caught) tellError(link, error)
   })
   process.on('exit', (code) => link.tell(EXIT, 0, code >>> 0, encode(undefined)))
 }
@@ -18,6 +28,6 @@ export function reportEnd(link: Link): void {
 export const exit = process.exit.bind(process)
 
 export function dieOf(link: Link, error: unknown): never {
-  link.tell(LAST_WORDS, 0, 0, encodeThrown(error))
+  tellError(link, error)
   return exit(1)
 }

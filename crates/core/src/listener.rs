@@ -37,7 +37,8 @@ impl Listener {
 
     /// Whether the stint is still on at `now`.
     pub fn has_time(&self, now: Instant) -> bool {
-        now < self.stint_ends.get()
+        // A model checker must get the same answer each time.
+        cfg!(loom) || now < self.stint_ends.get()
     }
 
     /// Spins for a ring, if the stint is still on, and takes it.

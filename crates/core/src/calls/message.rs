@@ -57,7 +57,7 @@ kinds! {
     Ask,
     /// From a thread: output for descriptor `detail`.
     Output,
-    /// From a thread: the error that is about to end it.
+    /// From a thread: the error that is about to end it. `detail` is 1 if it had loaded.
     LastWords,
     /// To the owner: start this thread.
     Start,

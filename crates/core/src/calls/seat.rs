@@ -118,7 +118,12 @@ impl Seat {
         if let Some(message) = worker.inbox.pop_front() {
             return Some(message);
         }
-        if !(take_calls && worker.loaded && self.listener.has_time(now)) {
+        if !(take_calls && worker.loaded) {
+            return None;
+        }
+        if !self.listener.has_time(now) {
+            // It has not enlisted, so nothing else would keep it from sleeping.
+            self.listener.bell().ring();
             return None;
         }
         // Being here shows that this thread's event loop turns.
