@@ -4,7 +4,7 @@ import type { Settings } from './options.js'
 import { PROBE_EVERY_MS, Thread } from './thread.js'
 
 /** After a forced close, how long a thread that was asked to end gets to do so. */
-const FORCED_PATIENCE_MS = 100
+const FORCED_PATIENCE_MS = 1000
 
 /** A pool's threads, from the order to start one until Node reports its exit. */
 export class Crew {

@@ -2,7 +2,7 @@ import { addDriver, attend } from '../reactor.js'
 import type { Boot } from '../wire/boot.js'
 import { enterPoolThread } from './current.js'
 import { Exports, loadExports } from './exports.js'
-import { dieOf, exit, noteLoaded, reportEnd } from './last-words.js'
+import { dieOf, exit, hasLoaded, noteLoaded, reportEnd } from './last-words.js'
 import { Link } from './link.js'
 import { redirectOutput } from './output.js'
 import { Runner } from './runner.js'
@@ -18,7 +18,12 @@ export async function boot(message: Boot): Promise<void> {
   let construct!: (args: unknown[]) => void
   const constructorArgs = new Promise<unknown[]>((resolve) => (construct = resolve))
 
+  let leaving = false
+
   async function leave(): Promise<void> {
+    leaving = true
+    // Node leaks the descriptor of a file that it is opening as a thread ends.
+    if (!hasLoaded()) return
     try {
       const dispose = instance?.[Symbol.asyncDispose] ?? instance?.[Symbol.dispose]
       if (dispose !== undefined) await dispose.call(instance)
@@ -31,10 +36,13 @@ export async function boot(message: Boot): Promise<void> {
   const runner = new Runner(link, message.concurrency, { construct, exit: () => void leave() })
   enterPoolThread(() => runner.currentCall())
   addDriver(runner)
+  runner.turn(false)
   attend()
 
   try {
+    if (leaving) exit(0)
     let exports = await loadExports(message.module)
+    if (leaving) exit(0)
     const { className } = message
     if (className !== undefined) {
       const Class = await exports.holderOf(className)[className]
@@ -42,7 +50,8 @@ export async function boot(message: Boot): Promise<void> {
       exports = new Exports([instance], `the class ${className}`)
     }
     noteLoaded()
-    runner.open(new Targets(link.seat, exports))
+    if (leaving) await leave()
+    else runner.open(new Targets(link.seat, exports))
   } catch (error) {
     dieOf(link, error)
   }

@@ -6,6 +6,8 @@ import type { Link } from './link.js'
 
 let loaded = false
 
+export const hasLoaded = (): boolean => loaded
+
 export function noteLoaded(): void {
   loaded = true
 }
