@@ -73,7 +73,7 @@ function select(rows) {
 function sample(row, { library, scale }) {
   const args = [fileURLToPath(beside(`${row.suite}/measure.mjs`)), row.id, library, String(scale)]
   const stdio = ['ignore', 'pipe', 'inherit']
-  return JSON.parse(execFileSync(process.execPath, args, { stdio, timeout: 300_000 }))
+  return JSON.parse(execFileSync(process.execPath, args, { stdio, timeout: 90_000 }))
 }
 
 const entrant = (library, scale = 1) => ({ library, scale, samples: [] })

@@ -40,6 +40,8 @@ function firstResult() {
 async function measure() {
   if (id === 'start') return firstResult()
   const pool = (await import(`./libraries/${library}.mjs`)).open(settings)
+  const giveUp = () => assert.fail(`Calls are stuck. ${JSON.stringify(pool.stats?.() ?? {})}`)
+  setTimeout(giveUp, 15_000 + 1000 * scale).unref()
   // With many threads, the last would otherwise still be starting when the clock does.
   if (row.threads) await Promise.all([pool.ready?.(), untilQuiet()])
   const meter = { paced: cpuTime, memory: weigh }[id] ?? time

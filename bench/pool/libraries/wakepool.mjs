@@ -5,6 +5,7 @@ export function open({ threads, moving, actor }) {
   const pool = actor ? new Actor({ module, name: 'Service' }) : new ThreadPool({ module, threads })
   return {
     ready: () => pool.ready(),
+    stats: () => pool.stats?.(),
     run: (name, value) => pool.run(name, [value]),
     runSync: (name, value) => pool.runSync(name, [value]),
     runMoving: (name, value, transfer) => pool.run(name, [value], { transfer }),
