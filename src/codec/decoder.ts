@@ -39,6 +39,7 @@ export class Decoder extends Reader {
     const tag = this.byte()
     if (tag === Tag.INT) return this.int()
     if (tag === Tag.PIECE) return this.piece()
+    if (tag === Tag.LATIN1) return this.latin1()
     if (tag === Tag.DOUBLE) return this.double()
     return this.other(tag)
   }
@@ -61,8 +62,6 @@ export class Decoder extends Reader {
         return true
       case Tag.FIRST_PIECE:
         return this.firstPiece()
-      case Tag.LATIN1:
-        return this.latin1()
       case Tag.UTF16:
         return this.utf16()
       case Tag.STRING_BLOB:

@@ -42,6 +42,11 @@ export class Encoder extends Writer {
   private message = messages++
   private shapeCount = 0
 
+  override end(): void {
+    this.seen.link(this)
+    super.end()
+  }
+
   override reset(): void {
     super.reset()
     this.moved = this.parceled = undefined
@@ -65,11 +70,7 @@ export class Encoder extends Writer {
   }
 
   private object(object: object): void {
-    const earlier = this.seen.visit(object, this.position)
-    if (earlier >= 0) {
-      this.bytes[earlier]! |= Tag.REFERENCED
-      return this.tagged32(Tag.REFERENCE, earlier)
-    }
+    if (!this.seen.visit(object, this)) return
     if (isProxy(object)) throw cannotSend('A Proxy')
     if (Array.isArray(object)) return this.array(object)
     if (ArrayBuffer.isView(object)) return this.window(object)

@@ -2,7 +2,7 @@
 // below 255, or 255 and a u32. Numbers are little-endian. Messages never leave the process, so
 // the format has no version.
 //
-// Short strings are joined into texts, since each string that is copied to or from bytes costs a
+// Strings of middling length are joined into texts, since each string that is copied to or from bytes costs a
 // call into Node. A text is written once it is full or the message ends, so after its pieces.
 
 export const UNDEFINED = 0

@@ -1,69 +1,118 @@
+import * as Tag from './format.js'
+import { truncated, type Writer } from './writer.js'
+
 /** Up to this many objects, a scan beats hashing. */
 const SCANNED = 16
-/** V8 refuses a `Map` of more than 2 ** 24 entries. */
-const TABLE_SIZE = 2 ** 23
+/** V8 refuses a `Set` of more than 2 ** 24 entries. */
+const SET_SIZE = 2 ** 23
+/** Room for this many positions is kept between messages. */
+const KEPT_POSITIONS = 4096
 
-/** The objects of one message, each with the position at which it was written. */
+/**
+ * The objects of one message. Most appear only once, so the first visit does the least that it can,
+ * and references are pointed at their objects when the message ends.
+ */
 export class Seen {
   count = 0
-  private readonly objects = Array.from<object | undefined>({ length: SCANNED })
-  private readonly positions = new Int32Array(SCANNED)
-  /** Takes over from the two lists when they are full. */
-  private table: Map<object, number> | undefined = undefined
-  private fullTables: Map<object, number>[] | undefined = undefined
-  /** What the tables have gained since the first checkpoint. */
+  /** The first objects. */
+  private readonly scanned = Array.from<object | undefined>({ length: SCANNED })
+  /** All objects, once there are more: those in `fullSets`, then those in `set`. */
+  private set: Set<object> | undefined = undefined
+  private fullSets: Set<object>[] | undefined = undefined
+  /** Where each object was written, in the same order. */
+  private positions = new Int32Array(KEPT_POSITIONS)
+  private references: { readonly object: object; readonly at: number }[] | undefined = undefined
+  /** What the sets have gained since the first checkpoint. */
   private journal: object[] | undefined = undefined
 
-  /** Returns where the object was written; or records it as at `position`, and returns −1. */
-  visit(object: object, position: number): number {
-    if (this.table !== undefined) return this.hash(this.table, object, position)
-    const { count, objects } = this
-    if (count === SCANNED) return this.hash(this.startTable(), object, position)
-    for (let i = 0; i < count; i++) if (objects[i] === object) return this.positions[i]!
-    objects[count] = object
-    this.positions[count] = position
-    this.count = count + 1
-    return -1
+  /** Says whether the object is new. If it is not, writes a reference to it. */
+  visit(object: object, out: Writer): boolean {
+    if (this.set === undefined ? this.scan(object) : this.hash(this.set, object)) {
+      if (this.count === this.positions.length) this.growPositions()
+      this.positions[this.count++] = out.position
+      return true
+    }
+    out.tagged32(Tag.REFERENCE, 0)
+    ;(this.references ??= []).push({ object, at: out.position - 4 })
+    return false
   }
 
-  clear(): void {
-    const scanned = this.table === undefined ? this.count : SCANNED
-    for (let i = 0; i < scanned; i++) this.objects[i] = undefined
-    this.table = this.fullTables = this.journal = undefined
-    this.count = 0
-  }
-
-  /** Returns a function that forgets the objects visited from now on. */
-  checkpoint(): () => void {
-    if (this.table === undefined) this.startTable()
-    const journal = (this.journal ??= [])
-    const length = journal.length
-    return () => {
-      for (const object of journal.splice(length)) {
-        if (!this.table!.delete(object)) this.fullTables?.some((table) => table.delete(object))
+  /** Completes the references, and marks the objects that they point to. */
+  link(out: Writer): void {
+    if (this.references === undefined) return
+    // One set at a time, so that no Map outgrows V8's limit.
+    let index = 0
+    for (const set of [...(this.fullSets ?? []), this.set ?? this.startSet()]) {
+      const targets = new Map<object, number>()
+      const references = this.references.filter(({ object }) => set.has(object))
+      for (const { object } of references) targets.set(object, -1)
+      for (const object of set) {
+        if (targets.has(object)) targets.set(object, this.positions[index]!)
+        index++
+      }
+      for (const { object, at } of references) {
+        const position = targets.get(object)!
+        out.view.setInt32(at, position, true)
+        out.bytes[position]! |= Tag.REFERENCED
       }
     }
   }
 
-  private startTable(): Map<object, number> {
-    const table = new Map<object, number>()
-    for (let i = 0; i < this.count; i++) table.set(this.objects[i]!, this.positions[i]!)
-    return (this.table = table)
+  clear(): void {
+    const scanned = this.set === undefined ? this.count : SCANNED
+    for (let i = 0; i < scanned; i++) this.scanned[i] = undefined
+    if (this.positions.length > KEPT_POSITIONS) this.positions = new Int32Array(KEPT_POSITIONS)
+    this.set = this.fullSets = this.references = this.journal = undefined
+    this.count = 0
   }
 
-  private hash(table: Map<object, number>, object: object, position: number): number {
-    const earlier = table.get(object) ?? (this.fullTables && find(this.fullTables, object))
-    if (earlier !== undefined) return earlier
-    table.set(object, position)
-    this.journal?.push(object)
-    if (++this.count % TABLE_SIZE === 0) {
-      ;(this.fullTables ??= []).push(table)
-      this.table = new Map()
+  /** Returns a function that forgets the visits from now on. */
+  checkpoint(): () => void {
+    if (this.set === undefined) this.startSet()
+    const journal = (this.journal ??= [])
+    const [count, entries, references] = [this.count, journal.length, this.references?.length ?? 0]
+    return () => {
+      for (const object of journal.splice(entries)) {
+        if (!this.set!.delete(object)) this.fullSets?.some((set) => set.delete(object))
+      }
+      this.count = count
+      this.references = truncated(this.references, references)
     }
-    return -1
+  }
+
+  private scan(object: object): boolean {
+    const { count, scanned } = this
+    if (count === SCANNED) return this.hash(this.startSet(), object)
+    for (let i = 0; i < count; i++) if (scanned[i] === object) return false
+    scanned[count] = object
+    return true
+  }
+
+  private hash(set: Set<object>, object: object): boolean {
+    if (this.fullSets !== undefined && anyHas(this.fullSets, object)) return false
+    const size = set.size
+    if (set.add(object).size === size) return false
+    this.journal?.push(object)
+    if (size === SET_SIZE) {
+      ;(this.fullSets ??= []).push(set)
+      this.set = new Set()
+    }
+    return true
+  }
+
+  private startSet(): Set<object> {
+    const set = new Set<object>()
+    for (let i = 0; i < this.count; i++) set.add(this.scanned[i]!)
+    return (this.set = set)
+  }
+
+  private growPositions(): void {
+    const positions = new Int32Array(4 * this.count)
+    positions.set(this.positions)
+    this.positions = positions
   }
 }
 
-function find(tables: Map<object, number>[], object: object): number | undefined {
-  return tables.find((table) => table.has(object))?.get(object)
+function anyHas(sets: Set<object>[], object: object): boolean {
+  return sets.some((set) => set.has(object))
 }

@@ -11,8 +11,8 @@ const HUGE_BLOB_LENGTH = 256
 const PIECE_LENGTH = 255
 /** The longest text. A received piece may keep its whole text alive, so this is small. */
 const TEXT_LENGTH = 1024
-/** Up to this length, a loop beats a call into Node. */
-const SHORT_STRING = 12
+/** Up to this length, a loop over the characters is quickest. */
+const SHORT_STRING = 8
 
 /** Takes constant time on a string that V8 holds as one byte a character. */
 const BEYOND_LATIN1 = /[^\0-\xff]/
@@ -102,6 +102,7 @@ export class Writer {
     const string = `${value}`
     const length = string.length
     if (length > PIECE_LENGTH) return this.longString(string, length)
+    if (length <= SHORT_STRING && this.shortLatin1(string, length)) return
     const text = this.text
     if (text === undefined || text.length + length > TEXT_LENGTH) {
       return this.firstPiece(string, length)
@@ -175,7 +176,7 @@ export class Writer {
 
   private writeText({ string, length, note }: Text): void {
     this.view.setInt32(note, this.position, true)
-    if (length > SHORT_STRING || !this.shortLatin1(string, length)) this.wholeString(string, length)
+    this.wholeString(string, length)
   }
 
   private shortLatin1(string: string, length: number): boolean {
@@ -183,10 +184,15 @@ export class Writer {
     const bytes = this.bytes
     bytes[at] = Tag.LATIN1
     bytes[at + 1] = length
-    let allBits = 0
-    for (let i = 0; i < length; i++) allBits |= bytes[at + 2 + i] = charCodeAt.call(string, i)
-    if (allBits > 0xff) this.position = at
-    return allBits <= 0xff
+    for (let i = 0; i < length; i++) {
+      const code = charCodeAt.call(string, i)
+      if (code > 0xff) {
+        this.position = at
+        return false
+      }
+      bytes[at + 2 + i] = code
+    }
+    return true
   }
 
   private longString(string: string, length: number): void {

@@ -9,7 +9,7 @@ const text = fc.oneof(
   fc
     .tuple(
       fc.constantFrom('a', 'é', 'ж', '\ud800'),
-      fc.constantFrom(12, 13, 254, 255, 256, 4095, 4096),
+      fc.constantFrom(8, 9, 13, 254, 255, 256, 4095, 4096),
     )
     .map(([character, length]) => character.repeat(length)),
 )
