@@ -1,3 +1,5 @@
+import { Array } from './globals.js'
+
 const { includes } = Array.prototype
 
 /** Beyond this length, `new Array` makes a hash table. */

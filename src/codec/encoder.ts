@@ -3,6 +3,7 @@ import { hasHoles } from './arrays.js'
 import * as binary from './binary.js'
 import { writeError } from './errors.js'
 import * as Tag from './format.js'
+import { Array, ArrayBuffer, Date, getPrototypeOf, keysOf, valuesOf } from './globals.js'
 import { isHostObject, looksPlain } from './hosts.js'
 import { lineageOf } from './lineage.js'
 import { LONG_ARRAY, writeNumbers } from './numbers.js'
@@ -75,9 +76,9 @@ export class Encoder extends Writer {
     if (Array.isArray(object)) return this.array(object)
     if (ArrayBuffer.isView(object)) return this.window(object)
     if (object instanceof Date && isDate(object)) return this.date(object)
-    const prototype = Object.getPrototypeOf(object) as object | null
+    const prototype = getPrototypeOf(object) as object | null
     if (looksPlain(object, prototype)) {
-      const keys = Object.keys(object)
+      const keys = keysOf(object)
       // A Map or the like whose prototype was changed looks like an empty object.
       if (keys.length > 0 || !hasContents(object)) return this.record(object, keys)
     }
@@ -85,7 +86,7 @@ export class Encoder extends Writer {
   }
 
   private record(object: object, keys: string[]): void {
-    const values = keys.length > FEW_KEYS ? pick(object, keys) : Object.values(object)
+    const values = keys.length > FEW_KEYS ? pick(object, keys) : valuesOf(object)
     if (values.length !== keys.length) {
       // A getter deleted a property.
       this.tag(Tag.DICTIONARY)
@@ -109,7 +110,7 @@ export class Encoder extends Writer {
   private array(array: unknown[]): void {
     const length = array.length
     if (length >= LONG_ARRAY && writeNumbers(this, array)) return
-    const values = Object.values(array)
+    const values = valuesOf(array)
     if (values.length === length && !hasHoles(array)) return this.list(Tag.ARRAY, values)
     this.header(Tag.KEYED_ARRAY, length)
     this.entries(array)
@@ -145,7 +146,7 @@ export class Encoder extends Writer {
       return this.stack(writeError(this, object, lineage.errorClass), true)
     }
     if (isHostObject(object, lineage)) this.parcel(object)
-    else this.record(object, Object.keys(object))
+    else this.record(object, keysOf(object))
   }
 
   private date(date: Date): void {
@@ -178,7 +179,7 @@ export class Encoder extends Writer {
 
   private entries(object: object): void {
     const keys: string[] = []
-    const values = pick(object, Object.keys(object), keys)
+    const values = pick(object, keysOf(object), keys)
     this.keys(keys)
     this.children(values)
   }

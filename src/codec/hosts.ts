@@ -1,6 +1,7 @@
 // Tells plain data from host objects, where the prototypes leave it open.
 
 import { types } from 'node:util'
+import { objectPrototype } from './globals.js'
 import { lineageOf, type Lineage } from './lineage.js'
 import { cannotSend, describe } from './refusal.js'
 
@@ -10,7 +11,7 @@ const { isRawJSON = () => false } = JSON as { isRawJSON?(value: unknown): boolea
 
 /** The quick test for plain objects and class instances. It may miss some. */
 export function looksPlain(object: object, prototype: object | null): boolean {
-  if (prototype !== Object.prototype) {
+  if (prototype !== objectPrototype) {
     if (prototype === null ? isRawJSON(object) : !lineageOf(prototype).ordinary) return false
   }
   return isUntagged(object)

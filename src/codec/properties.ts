@@ -1,3 +1,5 @@
+import { getPrototypeOf, hasOwn } from './globals.js'
+
 /** In place of the value of an error's property that cannot be sent. */
 export const OMITTED = Symbol('omitted')
 
@@ -8,7 +10,7 @@ export function define(target: object, key: string, value: unknown, enumerable: 
 
 /** Gives a new object or array its properties, past any setter or frozen property it inherits. */
 export function assign(target: object, values: unknown[], keys: string[]): void {
-  const prototype = Object.getPrototypeOf(target) as object
+  const prototype = getPrototypeOf(target) as object
   for (let i = 0; i < keys.length; i++) {
     const key = keys[i]!
     if (key in prototype) define(target, key, values[i], true)
@@ -36,7 +38,7 @@ export function fillTable(
 export function pick(object: object, keys: string[], found?: string[]): unknown[] {
   const values: unknown[] = []
   for (const key of keys) {
-    if (!Object.hasOwn(object, key)) continue
+    if (!hasOwn(object, key)) continue
     values.push((object as Record<string, unknown>)[key])
     found?.push(key)
   }

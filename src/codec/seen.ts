@@ -8,6 +8,12 @@ const SET_SIZE = 2 ** 23
 /** Room for this many positions is kept between messages. */
 const KEPT_POSITIONS = 4096
 
+interface Reference {
+  readonly object: object
+  /** Where the object's position goes. */
+  readonly at: number
+}
+
 /**
  * The objects of one message. Most appear only once, so the first visit does the least that it can,
  * and references are pointed at their objects when the message ends.
@@ -21,7 +27,7 @@ export class Seen {
   private fullSets: Set<object>[] | undefined = undefined
   /** Where each object was written, in the same order. */
   private positions = new Int32Array(KEPT_POSITIONS)
-  private references: { readonly object: object; readonly at: number }[] | undefined = undefined
+  private references: Reference[] | undefined = undefined
   /** What the sets have gained since the first checkpoint. */
   private journal: object[] | undefined = undefined
 
@@ -44,7 +50,7 @@ export class Seen {
     let index = 0
     for (const set of [...(this.fullSets ?? []), this.set ?? this.startSet()]) {
       const targets = new Map<object, number>()
-      const references = this.references.filter(({ object }) => set.has(object))
+      const references: Reference[] = this.references.filter(({ object }) => set.has(object))
       for (const { object } of references) targets.set(object, -1)
       for (const object of set) {
         if (targets.has(object)) targets.set(object, this.positions[index]!)

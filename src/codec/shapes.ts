@@ -2,6 +2,7 @@
 // so it stands alone, and both sides cache shapes between messages to make that cheap.
 // A definition is an i32 hash, a count of 4-byte words, and the keys as JSON padded with spaces.
 
+import { Math } from './globals.js'
 import type { Reader } from './reader.js'
 import type { Writer } from './writer.js'
 
