@@ -127,6 +127,8 @@ class AsyncRun<T> extends Run<T> {
     this.stopWaiting()
     const { simulation } = this.scheduler
     if (simulation === undefined) return schedule(this)
+    // The simulation may end first.
+    this.scheduler.closeIfAbandoned()
     this.cancelTimer = simulation.setTimer(() => {
       this.cancelTimer = undefined
       if (this.drive() !== WAIT) this.wake()

@@ -3,6 +3,7 @@ import { TIMER_FIRED, type Fiber } from './fiber.js'
 import { Leaf, rethrow } from './leaf.js'
 import { metAsync } from './misuse.js'
 import { isBlocking } from './poll.js'
+import { simulation } from './simulation.js'
 import { PENDING, SUSPENSION, type Pending, type Suspension, type Task } from './task.js'
 
 class YieldNow extends Leaf<void> {
@@ -33,9 +34,13 @@ class Sleep extends Leaf<void> {
   poll(fiber: Fiber): void | Suspension {
     if (this.ms < 0) return (fiber.flags & TIMER_FIRED) === 0 ? SUSPENSION : undefined
     fiber.flags &= ~TIMER_FIRED
-    fiber.scheduler.setTimer(fiber, this.ms)
+    this.setTimer(fiber, this.ms)
     this.ms = -1
     return SUSPENSION
+  }
+
+  protected setTimer(fiber: Fiber, ms: number): void {
+    fiber.scheduler.setTimer(fiber, ms)
   }
 
   override drop(fiber: Fiber): void {
@@ -43,9 +48,29 @@ class Sleep extends Leaf<void> {
   }
 }
 
+/** Shows a simulation each timer, where the scheduler would show it only the next. */
+class SimulatedSleep extends Sleep {
+  private cancel: (() => void) | undefined = undefined
+
+  protected override setTimer(fiber: Fiber, ms: number): void {
+    const { simulation, blocks } = fiber.scheduler
+    if (simulation === undefined || blocks || ms === Infinity) return super.setTimer(fiber, ms)
+    this.cancel = simulation.setTimer(() => {
+      fiber.flags |= TIMER_FIRED
+      fiber.wake()
+    }, ms)
+  }
+
+  override drop(fiber: Fiber): void {
+    if (this.cancel === undefined) super.drop(fiber)
+    else this.cancel()
+  }
+}
+
 /** Suspends until `ms` milliseconds have passed since its first poll. */
 export function sleep(ms: number): Task<void> {
-  return new Sleep(checkMs('ms', ms))
+  checkMs('ms', ms)
+  return simulation === undefined ? new Sleep(ms) : new SimulatedSleep(ms)
 }
 
 /** Tells an executor that a pending leaf is worth polling again. */
