@@ -6,6 +6,7 @@ mod bell;
 pub mod calls;
 mod listener;
 mod queue;
+pub mod schedule;
 mod spin;
 mod sync;
 pub mod task;

@@ -7,6 +7,7 @@ pub mod blobs;
 mod handles;
 pub mod owner;
 pub mod reactor;
+pub mod schedule;
 pub mod seat;
 mod summons;
 pub mod task;
