@@ -1,0 +1,10 @@
+export { explore, replay } from './explore.js'
+export type {
+  Body,
+  Exploration,
+  ExploreOptions,
+  RaceError,
+  Sim,
+  TraceEvent,
+  Wrapped,
+} from './types.js'

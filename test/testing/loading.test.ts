@@ -1,0 +1,50 @@
+import { cpSync, mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { expect, onTestFinished, test } from 'vitest'
+import { inProcess, root } from './helpers.js'
+
+test("import 'wakepool' loads none of the testing code", () => {
+  const printed = inProcess(`
+    import { readFileSync } from 'node:fs'
+    import { createRequire } from 'node:module'
+    const { cache } = createRequire(process.cwd() + '/')
+    const loaded = () =>
+      Object.keys(cache).some((file) => file.endsWith('.js') && /explorerFire\\(|fake-timers/.test(readFileSync(file, 'utf8')))
+    await import('wakepool')
+    const before = loaded()
+    await import('wakepool/testing')
+    console.log(before, loaded())
+  `)
+  expect(printed).toBe('false true')
+})
+
+test('without @sinonjs/fake-timers, the error says what to install', () => {
+  const folder = mkdtempSync(join(tmpdir(), 'wakepool-'))
+  onTestFinished(() => rmSync(folder, { recursive: true }))
+  for (const name of ['dist', 'native'])
+    cpSync(join(root, name), join(folder, name), { recursive: true })
+  const printed = inProcess(`
+    import { createRequire } from 'node:module'
+    const { explore } = createRequire(${JSON.stringify(join(folder, 'main.js'))})('./dist/testing.js')
+    await explore(() => {}).catch((error) => console.log(error.message))
+  `)
+  expect(printed).toContain('npm install --save-dev @sinonjs/fake-timers')
+})
+
+test('it works under node:test, unhandled rejections and named imports included', () => {
+  const printed = inProcess(`
+    import assert from 'node:assert/strict'
+    import { test } from 'node:test'
+    import { setTimeout } from 'node:timers/promises'
+    import { explore } from 'wakepool/testing'
+    const race = { code: 'ERR_WAKEPOOL_RACE' }
+    const explode = () => assert.fail()
+    test('passes', { timeout: 30_000 }, () => explore(() => setTimeout(3_600_000)))
+    test('throws', () => assert.rejects(explore((sim) => sim.io('io').then(explode)), race))
+    test('rejects', () => assert.rejects(explore(() => (Promise.reject(1), setTimeout(1))), race))
+    test('ticks', () => assert.rejects(explore(() => (process.nextTick(explode), setTimeout(1))), race))
+    test('is real again', () => setTimeout(1))
+  `)
+  expect(printed).toMatch(/pass 5\b/)
+})
