@@ -22,6 +22,8 @@ const { output } = await build({
     dir: 'dist',
     format: 'cjs',
     strict: true,
+    // Every thread scans this code as it starts. The declarations keep the comments.
+    comments: false,
     chunkFileNames: '[name].js',
     // One scope for all that is hot, so that calls between source files stay direct.
     codeSplitting: {
