@@ -38,31 +38,10 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # napi-rs's own toolchain links against glibc 2.17.
-          - {
-              platform: linux-x64-gnu,
-              target: x86_64-unknown-linux-gnu,
-              host: ubuntu-24.04,
-              flags: --use-napi-cross,
-            }
-          - {
-              platform: linux-arm64-gnu,
-              target: aarch64-unknown-linux-gnu,
-              host: ubuntu-24.04,
-              flags: --use-napi-cross,
-            }
-          - {
-              platform: linux-x64-musl,
-              target: x86_64-unknown-linux-musl,
-              host: ubuntu-24.04,
-              flags: --cross-compile,
-            }
-          - {
-              platform: linux-arm64-musl,
-              target: aarch64-unknown-linux-musl,
-              host: ubuntu-24.04,
-              flags: --cross-compile,
-            }
+          - { platform: linux-x64-gnu, target: x86_64-unknown-linux-gnu, host: ubuntu-24.04 }
+          - { platform: linux-arm64-gnu, target: aarch64-unknown-linux-gnu, host: ubuntu-24.04 }
+          - { platform: linux-x64-musl, target: x86_64-unknown-linux-musl, host: ubuntu-24.04 }
+          - { platform: linux-arm64-musl, target: aarch64-unknown-linux-musl, host: ubuntu-24.04 }
           - { platform: darwin-x64, target: x86_64-apple-darwin, host: macos-15 }
           - { platform: darwin-arm64, target: aarch64-apple-darwin, host: macos-15 }
           - { platform: win32-x64-msvc, target: x86_64-pc-windows-msvc, host: windows-2025 }
@@ -76,14 +55,15 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with: { node-version: 24 }
-      - if: endsWith(matrix.platform, 'musl')
-        uses: mlugg/setup-zig@v2
-        with: { version: 0.14.1 }
-      - if: endsWith(matrix.platform, 'musl')
-        run: cargo install --locked cargo-zigbuild
+      - name: Install zig, which links against musl, or glibc 2.28
+        if: runner.os == 'Linux'
+        run: |
+          python3 -m venv "$RUNNER_TEMP/zig"
+          "$RUNNER_TEMP/zig/bin/pip" install cargo-zigbuild==0.24.1 ziglang==0.14.1
+          echo "$RUNNER_TEMP/zig/bin" >>"$GITHUB_PATH"
       - run: rustup target add ${{ matrix.target }}
       - run: npm ci
-      - run: npm run build:native -- --target ${{ matrix.target }} ${{ matrix.flags }} -- --locked
+      - run: npm run build:native -- --target ${{ matrix.target }} ${{ runner.os == 'Linux' && '--cross-compile' || '' }} -- --locked
       - if: endsWith(matrix.platform, 'gnu')
         run: node scripts/check-glibc.mjs native/wakepool.${{ matrix.platform }}.node
       - uses: actions/upload-artifact@v4
