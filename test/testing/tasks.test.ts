@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { expect, test } from 'vitest'
 import { all, Channel, fromPromise, race, runAsync, runLoop, runTask } from 'wakepool'
-import { sleep, timeout, yieldNow } from 'wakepool'
+import { FakeSource, sleep, timeout, yieldNow } from 'wakepool'
 import { explore } from 'wakepool/testing'
 import { labels, raceOf } from './helpers.js'
 
@@ -77,6 +77,11 @@ test('a task that spins lets time pass', async () => {
   }
   await explore((sim) => race([spin, all([sleep(50), io(sim, 'io')])]), { runs: 50 })
   expect((await raceOf(explore(spin))).cause.message).toMatch(/^Too many steps/)
+})
+
+test('a task that only yields often does not time out', async () => {
+  const source = () => new FakeSource({ remaining: 1000, name: 'disk' })
+  expect((await explore(() => timeout(source(), { ms: 20 }), { runs: 20 })).runs).toBe(20)
 })
 
 test('a task in a deadlock is dropped', async () => {

@@ -11,10 +11,10 @@ use rustc_hash::FxHashMap;
 use super::choice::{Choice, Chooser, Key, Question, Topic};
 use super::text::Schedule;
 
-/// This many immediates in a row are taken for a loop that waits for something else.
+/// This many immediates in a row may be a loop that waits for something else. So pending I/O ends,
+/// or else a millisecond passes. Late in a run that is likelier, and fewer are enough.
 const SPINS: u32 = 100;
-/// From then on, a millisecond passes in this many. Late in a run, I/O waits no longer than this.
-const SPINS_PER_MS: u32 = 10;
+const LATE_SPINS: u32 = 10;
 /// Keeps every sum of times far from overflow, and exact as a JavaScript number.
 const END_OF_TIME: i64 = 1 << 52;
 
@@ -91,7 +91,7 @@ impl Run {
         let (kind, at) = if delay > 0 {
             (Kind::Timer, self.now + delay.min(END_OF_TIME - self.now))
         } else {
-            if self.spins >= SPINS && self.spins.is_multiple_of(SPINS_PER_MS) {
+            if self.spins >= SPINS && self.spins.is_multiple_of(self.patience()) {
                 self.immediates_from = self.now + 1;
             }
             (Kind::Immediate, self.now.max(self.immediates_from))
@@ -200,10 +200,13 @@ impl Run {
         Some(event)
     }
 
+    fn patience(&self) -> u32 {
+        if self.is_late() { LATE_SPINS } else { SPINS }
+    }
+
     /// Ends a spin by completing the next I/O early, which its latency allows.
     fn hurry_io(&mut self) -> Option<usize> {
-        let patience = if self.is_late() { SPINS_PER_MS } else { SPINS };
-        if self.spins < patience || self.pending_io == 0 {
+        if self.spins < self.patience() || self.pending_io == 0 {
             return None;
         }
         self.bent = true;
