@@ -55,7 +55,10 @@ fn copy_string<T, Unit>(text: Unknown, get: GetString<Unit>) -> Result<Vec<T>> {
     const { assert!(size_of::<T>() == size_of::<Unit>()) };
     let (env, value, mut length) = (text.value().env, text.raw(), 0);
     // SAFETY: the value is live, and with no buffer this only reports the length.
-    check_status!(unsafe { get(env, value, null_mut(), 0, &mut length) })?;
+    check_status!(
+        unsafe { get(env, value, null_mut(), 0, &mut length) },
+        "expected a string"
+    )?;
     let mut units = allocate::<T>(length + 1)?;
     // SAFETY: there is room for `length` units and a terminator. Node reports how many it wrote.
     unsafe {

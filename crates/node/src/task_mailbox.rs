@@ -25,15 +25,18 @@ impl Mailbox {
         let mut detachable = true;
         // SAFETY: the environment and the value are live, and Node checks the value's type.
         unsafe {
-            check_status!(sys::napi_get_typedarray_info(
-                env,
-                array,
-                &mut kind,
-                &mut length,
-                &mut data,
-                &mut buffer,
-                null_mut()
-            ))?;
+            check_status!(
+                sys::napi_get_typedarray_info(
+                    env,
+                    array,
+                    &mut kind,
+                    &mut length,
+                    &mut data,
+                    &mut buffer,
+                    null_mut()
+                ),
+                "expected an Int32Array"
+            )?;
             check_status!(sys::napi_is_arraybuffer(env, buffer, &mut detachable))?;
         }
         if kind != sys::TypedarrayType::int32_array || detachable || length <= CONTENTS {
