@@ -44,11 +44,14 @@ export function removeDriver(driver: Driver): void {
 
 /** Call after anything that may bring a message, or change a deadline. */
 export function attend(): void {
-  if (!stepQueued) {
-    stepQueued = true
-    void resolved.then(step)
-  }
+  queueStep()
   queueVisit()
+}
+
+function queueStep(): void {
+  if (stepQueued) return
+  stepQueued = true
+  void resolved.then(step)
 }
 
 // A ring only queues a visit. Node runs up to 1,000 thread-safe calls in a row,
@@ -59,23 +62,30 @@ function queueVisit(): void {
   setImmediate(visit)
 }
 
-/** The fast path, from a microtask. It can give up at any point, because a visit is queued. */
+/** The fast path, from a microtask. It looks only where a message is expected. */
 function step(): void {
   stepQueued = false
-  if (isExpecting() && native.bellLinger(bell) && turnExpecting(false) && isExpecting()) attend()
+  if (!isExpecting()) return
+  if (native.bellLinger(bell)) {
+    // The ring may have been about anything.
+    queueVisit()
+    if (turnExpecting(false) && isExpecting()) queueStep()
+  } else if (!visitQueued && !native.bellLeave(bell)) {
+    queueVisit()
+  }
 }
 
-/** Looks everywhere, from the event loop, and leaves only if there was nothing. */
+/** Looks everywhere, from the event loop. A driver that leaves work undone has rung the bell. */
 function visit(): void {
   visitQueued = false
   native.bellBeginStint(ownBell())
-  let rests = false
+  let left = false
   try {
-    const due = tickAll(false)
-    rests = !turnAll(false) && native.bellLeave(bell)
-    if (rests) setAlarm(due)
+    if (turnAll(false)) queueStep()
+    setAlarm(tickAll(false))
+    left = native.bellLeave(bell)
   } finally {
-    if (!rests) attend()
+    if (!left) attend()
   }
 }
 

@@ -5,12 +5,22 @@ import { types } from 'node:util'
 /** Adds the frames below `boundary`, which must be running. */
 export function addCallerStack(error: unknown, boundary: (...args: never[]) => unknown): void {
   if (!types.isNativeError(error) && !(error instanceof Error)) return
+  const own = error.stack
+  if (typeof own !== 'string') return
   const caller: { stack?: unknown } = {}
   Error.captureStackTrace(caller, boundary)
-  const [own, { stack }] = [error.stack, caller]
-  if (typeof own !== 'string' || typeof stack !== 'string') return
-  const firstFrame = stack.indexOf('\n')
-  if (firstFrame >= 0) Reflect.set(error, 'stack', own + stack.slice(firstFrame))
+  // Turning frames into text costs more than capturing them, and most stacks are never read.
+  let stack: unknown
+  Reflect.defineProperty(error, 'stack', {
+    configurable: true,
+    get: () => (stack ??= own + framesOf(caller.stack)),
+    set: (value) => (stack = value),
+  })
+}
+
+function framesOf(stack: unknown): string {
+  const start = typeof stack === 'string' ? stack.indexOf('\n') : -1
+  return start < 0 ? '' : (stack as string).slice(start)
 }
 
 /** Resolve a promise with this to reject it. If `ours`, the stack gains whoever awaits it. */
@@ -21,5 +31,6 @@ export async function rejection(error: unknown, ours: boolean): Promise<never> {
     await undefined
     addCallerStack(error, rejection)
   }
-  throw error
+  // This rejects as `throw` would, without the microseconds that unwinding takes.
+  return { then: (_: unknown, reject: (reason: unknown) => void) => reject(error) } as never
 }

@@ -1,9 +1,11 @@
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads'
+import { now } from '../clock.js'
 import { decode, discard, type Source } from '../codec/index.js'
 import { native } from '../native.js'
 
 const HEADER = 24
 const USUAL_SIZE = 1 << 16
+const KEEP_LARGE_MS = 100
 
 /**
  * Reads the frames that `crates/node/src/wire.rs` writes. Handling one can run user code that
@@ -23,7 +25,8 @@ export class Inbound implements Source {
 
   #next = 0
   #end = 0
-  #grewLately = false
+  /** When a large message last came, while memory is kept for the next. */
+  #largeAt = Infinity
 
   /** Moves to the next frame. False if all have been read. */
   advance(): boolean {
@@ -48,19 +51,18 @@ export class Inbound implements Source {
     }
     this.#next = 0
     this.#end = written
-    if (written > USUAL_SIZE) this.#grewLately = true
+    if (written > USUAL_SIZE) this.#largeAt = now()
     return true
   }
 
-  /**
-   * Gives back a large buffer that was not needed since the last time.
-   * Returns the milliseconds after which to ask again.
-   */
+  /** Gives back memory that large messages no longer need. Returns when to ask again. */
   trim(): number {
-    if (this.buffer.byteLength === USUAL_SIZE) return Infinity
-    if (!this.#grewLately && this.#next >= this.#end) this.#resize(USUAL_SIZE)
-    this.#grewLately = false
-    return 100
+    if (this.#largeAt === Infinity) return Infinity
+    if (now() < this.#largeAt + KEEP_LARGE_MS || this.#next < this.#end) return KEEP_LARGE_MS
+    this.#largeAt = Infinity
+    if (this.buffer.byteLength > USUAL_SIZE) this.#resize(USUAL_SIZE)
+    native.blobFreeSpares()
+    return Infinity
   }
 
   #resize(size: number): void {
@@ -80,10 +82,12 @@ export class Inbound implements Source {
   }
 
   takeString(): string {
+    this.#largeAt = now()
     return native.blobTakeString()
   }
 
   takeBytes(target: Uint8Array): void {
+    this.#largeAt = now()
     native.blobTakeBytes(target)
   }
 }

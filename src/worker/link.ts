@@ -3,11 +3,13 @@ import type { Encoded } from '../codec/index.js'
 import { native } from '../native.js'
 import { ownBell } from '../reactor.js'
 import type { Boot } from '../wire/boot.js'
+import { Inbound } from '../wire/inbound.js'
 import { stage, weigh } from '../wire/outbound.js'
 
 /** This thread's way to its pool. A method that throws has sent nothing. */
 export class Link {
   readonly seat: number
+  readonly inbound = new Inbound()
   readonly port: MessagePort
   readonly callPort: MessagePort
 
@@ -23,10 +25,16 @@ export class Link {
     native.seatTell(this.seat, tag, call, detail, encoded.buffer, encoded.length)
   }
 
-  /** Ends a call. Returns whether the next message has been taken, and must be read now. */
-  finish(kind: number, call: number, encoded: Encoded): boolean {
+  /** Has the next message written to `inbound`, and returns what its `filled` takes. */
+  next(takeCalls: boolean): number {
+    return native.seatNext(this.seat, this.inbound.buffer, takeCalls)
+  }
+
+  /** Ends a call, and goes on as `next` does. */
+  finish(kind: number, call: number, encoded: Encoded): number {
     const tag = stage(kind, encoded, this.port)
-    return native.seatFinish(this.seat, tag, call, weigh(encoded), encoded.buffer, encoded.length)
+    const { buffer, length } = encoded
+    return native.seatFinish(this.seat, tag, call, weigh(encoded), buffer, length, this.inbound.buffer)
   }
 
   /** Sends a stream's value, and returns what the stream does next. */

@@ -5,16 +5,18 @@ import { native } from '../native.js'
 import { attend, type Driver, ownBell } from '../reactor.js'
 import { isTask, runAsync, type Task } from '../task/index.js'
 import { streamClosed, timedOut } from '../wire/failures.js'
-import { discardParcel, Inbound } from '../wire/inbound.js'
+import { discardParcel } from '../wire/inbound.js'
 import * as Kind from '../wire/kind.js'
 import { Asks } from './asks.js'
 import { type CurrentCall, encodeResult } from './current.js'
 import type { Link } from './link.js'
 import { Running } from './running.js'
+import { dropOwnFrames } from './stacks.js'
 import { produce, type StreamHost } from './stream.js'
 import type { Targets } from './targets.js'
 
 const resolved = Promise.resolve()
+const NOTHING = 0
 
 /** What a thread does about the messages that concern its life, not its calls. */
 export interface Lifecycle {
@@ -30,7 +32,6 @@ export class Runner implements Driver, StreamHost {
 
   readonly #concurrency: number
   readonly #lifecycle: Lifecycle
-  readonly #inbound = new Inbound()
   readonly #suspended = new Map<number, Running>()
   #targets: Targets | undefined
   /** The call whose code is on the stack, where that is known. */
@@ -63,33 +64,43 @@ export class Runner implements Driver, StreamHost {
   }
 
   tick(): number {
-    return this.#inbound.trim()
+    return this.link.inbound.trim()
   }
 
   /** A blocked thread starts no call: it could not run one to its end. */
   turn(blocked: boolean): boolean {
-    const inbound = this.#inbound
-    let worked = false
-    do {
-      while (!inbound.filled(native.seatNext(this.link.seat, inbound.buffer, !blocked)));
-      if (!inbound.advance()) break
-      worked = true
-    } while (inbound.kind <= Kind.STREAM ? this.#start() : this.#notice())
-    return worked
+    const written = this.link.next(!blocked)
+    this.#serve(written, !blocked)
+    return written !== NOTHING
+  }
+
+  /** Handles messages until there is none. Each step gives what was written for the next. */
+  #serve(written: number, takeCalls: boolean): void {
+    const { inbound } = this.link
+    while (written !== NOTHING) {
+      if (inbound.filled(written) && inbound.advance()) {
+        if (inbound.kind <= Kind.STREAM) {
+          written = this.#start()
+          continue
+        }
+        this.#notice()
+      }
+      written = this.link.next(takeCalls)
+    }
   }
 
   readNotices(): void {
     this.turn(true)
   }
 
-  /** Starts the call that has just arrived. Returns whether to read on. */
-  #start(): boolean {
-    const { kind, call: id, detail: number } = this.#inbound
+  /** Starts the call that has just arrived. */
+  #start(): number {
+    const { kind, call: id, detail: number } = this.link.inbound
     const call = new Running(id)
     let result
     this.#current = call
     try {
-      const args = this.#inbound.value(this.link.callPort) as unknown[]
+      const args = this.link.inbound.value(this.link.callPort) as unknown[]
       call.target = this.#targets!.get(number, args)
       result = this.#invoke(call, args)
       result = kind === Kind.STREAM ? produce(this, call, result) : this.#drive(call, result)
@@ -121,8 +132,8 @@ export class Runner implements Driver, StreamHost {
     throw new TypeError('The target is an async generator: read its values with stream().')
   }
 
-  /** Goes on with a call whose promise has resolved. Returns whether to read on. */
-  #resolved(call: Running, value: unknown): boolean {
+  /** Goes on with a call whose promise has resolved. */
+  #resolved(call: Running, value: unknown): number {
     let result = value
     try {
       if (typeof value === 'object') result = this.within(call, () => this.#drive(call, value))
@@ -132,7 +143,7 @@ export class Runner implements Driver, StreamHost {
     return result instanceof Promise ? this.#suspend(call, result) : this.#succeed(call, result)
   }
 
-  #suspend(call: Running, result: Promise<unknown>): false {
+  #suspend(call: Running, result: Promise<unknown>): number {
     result.then(
       (value) => this.#goOn(this.#resolved(call, value)),
       (error) => this.#goOn(this.#fail(call, error)),
@@ -145,22 +156,22 @@ export class Runner implements Driver, StreamHost {
       this.#draining = true
       void resolved.then(this.#drain)
     }
-    return false
+    return NOTHING
   }
 
   // A tick that is queued from a microtask runs when no microtask is left.
   readonly #drain = (): void => nextTick(this.#drained)
   readonly #drained = (): void => {
     this.#draining = false
-    this.#goOn(true)
+    this.#goOn()
   }
 
-  #goOn(read: boolean): void {
+  #goOn(written = this.link.next(true)): void {
     attend()
-    if (read) this.turn(false)
+    this.#serve(written, true)
   }
 
-  #succeed(call: Running, value: unknown): boolean {
+  #succeed(call: Running, value: unknown): number {
     this.#end(call)
     try {
       return this.link.finish(Kind.RETURNED, call.id, encodeResult(value))
@@ -169,8 +180,9 @@ export class Runner implements Driver, StreamHost {
     }
   }
 
-  #fail(call: Running, error: unknown): boolean {
+  #fail(call: Running, error: unknown): number {
     this.#end(call)
+    dropOwnFrames(error)
     try {
       const explained = call.target?.explain(error) ?? error
       return this.link.finish(Kind.THREW, call.id, encodeThrown(explained))
@@ -184,8 +196,8 @@ export class Runner implements Driver, StreamHost {
     if (call.suspended) this.#suspended.delete(call.id)
   }
 
-  #notice(): true {
-    const inbound = this.#inbound
+  #notice(): void {
+    const { inbound } = this.link
     const { kind, call: id, detail } = inbound
     const call = this.#current?.id === id ? this.#current : this.#suspended.get(id)
     switch (kind) {
@@ -215,7 +227,6 @@ export class Runner implements Driver, StreamHost {
       case Kind.EXIT:
         this.#lifecycle.exit()
     }
-    return true
   }
 
   within<T>(call: Running, code: () => T): T {
@@ -231,11 +242,11 @@ export class Runner implements Driver, StreamHost {
   paused(): void {
     this.#pausedStreams++
     // Not now: the stream may not have been noted as suspended yet.
-    void resolved.then(() => this.#goOn(true))
+    void resolved.then(() => this.#goOn())
   }
 
   breathed(): void {
     native.bellBeginStint(ownBell())
-    this.#goOn(true)
+    this.#goOn()
   }
 }

@@ -55,7 +55,7 @@ export class Target {
 export class Targets {
   readonly #seat: number
   readonly #exports: Exports
-  readonly #known = new Map<number, Target>()
+  readonly #known: (Target | undefined)[] = []
 
   constructor(seat: number, exports: Exports) {
     this.#seat = seat
@@ -64,11 +64,8 @@ export class Targets {
 
   /** Takes the text of a target that has no number off `args`. */
   get(number: number, args: unknown[]): Target {
-    let target = this.#known.get(number)
-    if (target !== undefined) return target
     if (number === MAX_DETAIL) return this.#parse(args.shift() as string)
-    this.#known.set(number, (target = this.#parse(native.seatTarget(this.#seat, number))))
-    return target
+    return (this.#known[number] ??= this.#parse(native.seatTarget(this.#seat, number)))
   }
 
   #parse(text: string): Target {

@@ -5,6 +5,7 @@
 mod bell;
 pub mod calls;
 mod listener;
+mod pace;
 mod queue;
 pub mod schedule;
 mod spin;

@@ -5,6 +5,8 @@
 //!
 //! No wake is lost, because a consumer enlists under the same hold of the lock in which it saw
 //! too few jobs, and a producer picks whom to ring under the hold in which it pushed.
+//! The one exception is a watch (see `pace`): the watcher sleeps on a timer instead of a list,
+//! and rings everyone when it stops.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -12,6 +14,7 @@ use std::sync::Arc;
 use crossbeam_utils::CachePadded;
 
 use crate::Bell;
+use crate::pace::{Pace, Pause};
 use crate::sync::{Mutex, lock};
 
 /// The capacity that an emptied buffer keeps.
@@ -25,20 +28,30 @@ struct Back<T> {
     idle: Vec<Arc<Bell>>,
     /// Consumers with a job and room for more. Any may be stuck in its job, so all are rung.
     sharing: Vec<Arc<Bell>>,
+    /// While a watcher answers for the waiting jobs, the only consumer that a push rings.
+    lead: Option<Name>,
+}
+
+/// The consumers' end.
+pub(crate) struct Front<T> {
+    pub jobs: VecDeque<T>,
+    taken: u64,
+    last_taker: Name,
+}
+
+/// Tells consumers apart.
+type Name = usize;
+
+fn name(bell: &Arc<Bell>) -> Name {
+    Arc::as_ptr(bell).addr()
 }
 
 /// One consumer's place in a [`Queue`].
 pub(crate) struct Consumer {
     pub bell: Arc<Bell>,
+    pub pace: Pace,
     /// False only if it is on neither list.
     enlisted: bool,
-}
-
-impl Consumer {
-    pub fn new(bell: Arc<Bell>) -> Self {
-        let enlisted = false;
-        Self { bell, enlisted }
-    }
 }
 
 /// On what terms a consumer takes a job.
@@ -49,88 +62,188 @@ pub(crate) struct Claim {
     pub sharing: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// The first job at the front is this consumer's.
+    Take,
+    /// It is enlisted, and will be rung.
+    Sleep,
+    /// It is not enlisted, and must claim again after the pause.
+    Pause(Pause),
+}
+
 impl<T> Queue<T> {
     pub fn new() -> Self {
         Self(CachePadded::new(Mutex::new(Back {
             jobs: VecDeque::new(),
             idle: Vec::new(),
             sharing: Vec::new(),
+            lead: None,
         })))
     }
 
-    /// Returns whether an idle consumer was rung for the job.
+    /// Returns whether a consumer with no job will come for this one.
+    #[inline]
     pub fn push(&self, job: T) -> bool {
         let mut back = lock(&self.0);
         back.jobs.push_back(job);
-        let Some(bell) = back.idle.pop() else {
-            back.sharing.drain(..).for_each(|bell| bell.ring());
-            return false;
+        let Some(bell) = back.pick() else {
+            if !back.sharing.is_empty() {
+                back.sharing.drain(..).for_each(|bell| bell.ring());
+            }
+            return back.lead.is_some();
         };
         drop(back);
         bell.ring();
         true
     }
 
-    /// Returns whether `front` has a job for this consumer. If not, a later push rings it.
-    pub fn claim(&self, front: &mut VecDeque<T>, consumer: &mut Consumer, claim: Claim) -> bool {
+    #[inline]
+    pub fn claim(&self, front: &mut Front<T>, consumer: &mut Consumer, claim: Claim) -> Verdict {
+        let me = name(&consumer.bell);
+        let spare = !claim.sharing && front.last_taker != me && consumer.pace.is_spare();
         // One that took a job while enlisted would swallow the ring for a later job.
-        if !consumer.enlisted && front.len() > claim.beyond {
-            return true;
+        let verdict = if consumer.enlisted || spare || consumer.pace.is_watching() {
+            self.claim_at_back(front, consumer, claim, spare)
+        } else if front.jobs.len() > claim.beyond {
+            Verdict::Take
+        } else if !claim.sharing
+            && let Some(pause) = consumer.pace.hold_off()
+        {
+            Verdict::Pause(pause)
+        } else {
+            self.claim_at_back(front, consumer, claim, false)
+        };
+        if verdict == Verdict::Take {
+            front.taken += 1;
+            front.last_taker = me;
         }
-        let mut back = lock(&self.0);
+        verdict
+    }
+
+    fn claim_at_back(
+        &self,
+        front: &mut Front<T>,
+        consumer: &mut Consumer,
+        claim: Claim,
+        spare: bool,
+    ) -> Verdict {
+        let back = &mut *lock(&self.0);
         back.strike(consumer);
-        back.move_to(front);
-        if front.len() <= claim.beyond {
-            let list = if claim.sharing {
-                &mut back.sharing
-            } else {
-                &mut back.idle
-            };
-            list.push(Arc::clone(&consumer.bell));
-            consumer.enlisted = true;
+        consumer.pace.refilled(back.jobs.len());
+        move_all(&mut back.jobs, &mut front.jobs);
+        let mut takes = front.jobs.len() > claim.beyond;
+
+        if consumer.pace.is_watching() {
+            if consumer.pace.keeps_watching(front.taken, takes) {
+                return Verdict::Pause(Pause::Nap);
+            }
+            back.relieve(consumer);
+            back.rouse(front);
+        } else if spare && takes {
+            match back.lead {
+                Some(lead) => takes = lead == name(&consumer.bell),
+                // An enlisted consumer may be asleep, and would not be rung for these jobs.
+                None if back.idle.iter().any(|it| name(it) == front.last_taker) => {}
+                None => {
+                    back.lead = Some(front.last_taker);
+                    consumer.pace.watch_from(front.taken);
+                    return Verdict::Pause(Pause::Nap);
+                }
+            }
         }
-        !consumer.enlisted
+        if takes {
+            return Verdict::Take;
+        }
+        let list = if claim.sharing {
+            &mut back.sharing
+        } else {
+            &mut back.idle
+        };
+        list.push(Arc::clone(&consumer.bell));
+        consumer.enlisted = true;
+        Verdict::Sleep
     }
 
     /// Strikes off a consumer that will not take a job after all.
     /// It may have been rung for one already, so the others are rung if any wait.
-    pub fn withdraw(&self, front: &mut VecDeque<T>, consumer: &mut Consumer) {
-        lock(&self.0).strike(consumer);
-        self.rouse(front);
+    pub fn withdraw(&self, front: &mut Front<T>, consumer: &mut Consumer) {
+        let mut back = lock(&self.0);
+        back.strike(consumer);
+        back.relieve(consumer);
+        back.rouse(front);
     }
 
     /// Rings every enlisted consumer, if any job waits.
-    pub fn rouse(&self, front: &mut VecDeque<T>) {
-        let back = &mut *lock(&self.0);
-        back.move_to(front);
-        if !front.is_empty() {
-            let enlisted = back.idle.drain(..).chain(back.sharing.drain(..));
-            enlisted.for_each(|bell| bell.ring());
-        }
+    pub fn rouse(&self, front: &mut Front<T>) {
+        lock(&self.0).rouse(front);
     }
 
     /// Moves every job to `front`.
-    pub fn flush(&self, front: &mut VecDeque<T>) {
-        lock(&self.0).move_to(front);
+    pub fn flush(&self, front: &mut Front<T>) {
+        move_all(&mut lock(&self.0).jobs, &mut front.jobs);
     }
 
     /// Gives back the memory of a past burst.
-    pub fn trim(&self) {
+    pub fn trim(&self, front: &mut Front<T>) {
         trim(&mut lock(&self.0).jobs);
+        trim(&mut front.jobs);
     }
 }
 
 impl<T> Back<T> {
+    /// The idle consumer that a new job is for.
+    #[inline]
+    fn pick(&mut self) -> Option<Arc<Bell>> {
+        let Some(lead) = self.lead else {
+            return self.idle.pop();
+        };
+        let index = self.idle.iter().rposition(|bell| name(bell) == lead)?;
+        Some(self.idle.remove(index))
+    }
+
     fn strike(&mut self, consumer: &mut Consumer) {
         if std::mem::take(&mut consumer.enlisted) {
-            self.idle.retain(|bell| !Arc::ptr_eq(bell, &consumer.bell));
-            self.sharing
-                .retain(|bell| !Arc::ptr_eq(bell, &consumer.bell));
+            for list in [&mut self.idle, &mut self.sharing] {
+                list.retain(|bell| !Arc::ptr_eq(bell, &consumer.bell));
+            }
         }
     }
 
-    fn move_to(&mut self, front: &mut VecDeque<T>) {
-        move_all(&mut self.jobs, front);
+    /// Ends the watch, if it is this consumer's. Pushes may have rung nobody, so `rouse` follows.
+    fn relieve(&mut self, consumer: &mut Consumer) {
+        if consumer.pace.stop_watching() {
+            self.lead = None;
+        }
+    }
+
+    fn rouse(&mut self, front: &mut Front<T>) {
+        move_all(&mut self.jobs, &mut front.jobs);
+        if !front.jobs.is_empty() {
+            self.lead = None;
+            let enlisted = self.idle.drain(..).chain(self.sharing.drain(..));
+            enlisted.for_each(|bell| bell.ring());
+        }
+    }
+}
+
+impl<T> Default for Front<T> {
+    fn default() -> Self {
+        Self {
+            jobs: VecDeque::new(),
+            taken: 0,
+            last_taker: 0,
+        }
+    }
+}
+
+impl Consumer {
+    pub fn new(bell: Arc<Bell>) -> Self {
+        Self {
+            bell,
+            pace: Pace::new(),
+            enlisted: false,
+        }
     }
 }
 

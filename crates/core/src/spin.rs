@@ -12,12 +12,16 @@ const PATIENT: Duration = Duration::from_micros(60);
 const WORTHWHILE: Duration = Duration::from_micros(25);
 /// The most waits that pass between two patient ones.
 const MAX_PENALTY: u32 = 256;
+/// A yield that takes longer has run another thread.
+const SWITCHED: Duration = Duration::from_nanos(1200);
 
 /// One listener's record of whether spinning has paid lately.
 #[derive(Default)]
 pub struct Spinner {
     brief_waits_left: u32,
     penalty: u32,
+    /// Whether the last ring came from a thread that needed this core to get there.
+    shares_core: bool,
 }
 
 impl Spinner {
@@ -30,7 +34,7 @@ impl Spinner {
             return false;
         }
         let patient = self.brief_waits_left == 0;
-        let waited = watch(bell, start, if patient { PATIENT } else { BRIEF });
+        let waited = self.watch(bell, start, patient);
         let rung = bell.take();
         if rung && waited < WORTHWHILE {
             self.penalty /= 2;
@@ -43,23 +47,25 @@ impl Spinner {
         }
         rung
     }
-}
 
-/// Returns roughly how long it watched.
-fn watch(bell: &Bell, start: Instant, limit: Duration) -> Duration {
-    let mut waited = Duration::ZERO;
-    while waited < limit {
-        for _ in 0..16 {
-            if bell.is_rung() {
-                return waited;
-            }
-            std::hint::spin_loop();
-        }
-        if waited > BRIEF {
+    /// Returns roughly how long it watched.
+    fn watch(&mut self, bell: &Bell, start: Instant, patient: bool) -> Duration {
+        let mut waited = Duration::ZERO;
+        while waited < if patient { PATIENT } else { BRIEF } {
             // The peer may be waiting for this very core.
-            std::thread::yield_now();
+            if patient && (self.shares_core || waited > BRIEF) {
+                std::thread::yield_now();
+                let before = std::mem::replace(&mut waited, start.elapsed());
+                self.shares_core = waited - before > SWITCHED && bell.is_rung();
+            }
+            for _ in 0..16 {
+                if bell.is_rung() {
+                    return waited;
+                }
+                std::hint::spin_loop();
+            }
+            waited = start.elapsed();
         }
-        waited = start.elapsed();
+        waited
     }
-    waited
 }

@@ -1,17 +1,19 @@
 //! A fixed set of OS threads that run Rust closures.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 use std::{error, fmt, io};
 
-use crate::queue::{Claim, Consumer, Queue};
+use crate::queue::{Claim, Consumer, Front, Queue, Verdict};
 use crate::sync::{Mutex, lock, thread};
 use crate::{Bell, Spinner};
 
 type Job = Box<dyn FnOnce() + Send>;
+
+/// Reading the clock costs more than a tiny job does.
+const TIME_ONE_IN: u32 = 8;
 
 thread_local! {
     static WORKER_ID: Cell<Option<usize>> = const { Cell::new(None) };
@@ -34,12 +36,12 @@ pub struct ThreadPool {
 
 struct Shared {
     queue: Queue<Job>,
-    front: Mutex<Front>,
+    taking: Mutex<Taking>,
 }
 
 #[derive(Default)]
-struct Front {
-    jobs: VecDeque<Job>,
+struct Taking {
+    front: Front<Job>,
     closing: bool,
 }
 
@@ -69,7 +71,7 @@ impl ThreadPool {
         let mut pool = Self {
             shared: Arc::new(Shared {
                 queue: Queue::new(),
-                front: Mutex::default(),
+                taking: Mutex::default(),
             }),
             workers: Vec::new(),
         };
@@ -103,23 +105,42 @@ fn work(id: usize, shared: &Shared, mut consumer: Consumer) {
     };
     WORKER_ID.set(Some(id));
     let mut spinner = Spinner::default();
+    let mut untimed_left = 0;
     loop {
-        let mut front = lock(&shared.front);
-        shared.queue.claim(&mut front.jobs, &mut consumer, ANY);
-        let (job, closing) = (front.jobs.pop_front(), front.closing);
-        drop(front);
-        match job {
-            Some(job) => drop(catch_unwind(AssertUnwindSafe(job))),
-            None if closing => return,
-            None if spinner.spin(&consumer.bell, Instant::now()) => {}
-            None => drop(consumer.bell.park(None)),
+        let mut taking = lock(&shared.taking);
+        let verdict = shared.queue.claim(&mut taking.front, &mut consumer, ANY);
+        let job = (verdict == Verdict::Take)
+            .then(|| taking.front.jobs.pop_front())
+            .flatten();
+        let closing = taking.closing;
+        drop(taking);
+        match (job, verdict) {
+            (Some(job), _) if untimed_left > 0 => {
+                untimed_left -= 1;
+                run(job);
+            }
+            (Some(job), _) => {
+                untimed_left = TIME_ONE_IN - 1;
+                let start = Instant::now();
+                run(job);
+                consumer.pace.ran(start.elapsed(), TIME_ONE_IN);
+            }
+            (None, Verdict::Pause(pause)) => drop(pause.serve(&consumer.bell)),
+            // Either no job is left, or a watcher is, who stays until none is.
+            (None, _) if closing => return,
+            (None, _) if spinner.spin(&consumer.bell, Instant::now()) => {}
+            (None, _) => drop(consumer.bell.park(None)),
         }
     }
 }
 
+fn run(job: Job) {
+    drop(catch_unwind(AssertUnwindSafe(job)));
+}
+
 impl Drop for ThreadPool {
     fn drop(&mut self) {
-        lock(&self.shared.front).closing = true;
+        lock(&self.shared.taking).closing = true;
         self.workers.iter().for_each(|(bell, _)| bell.ring());
         for (_, handle) in self.workers.drain(..) {
             // A job may hold the last reference to its own pool, and a thread cannot join itself.

@@ -9,6 +9,7 @@ use napi::{Env, Error, JsString, JsValue, Result, check_status, sys};
 use napi_derive::napi;
 use wakepool_core::calls::Blob;
 
+use crate::spares;
 use crate::wire::invalid;
 
 thread_local! {
@@ -23,8 +24,8 @@ pub(crate) fn take_staged() -> Vec<Blob> {
 }
 
 #[inline]
-pub(crate) fn arrive(blobs: Option<Vec<Blob>>) {
-    ARRIVED.set(blobs.unwrap_or_default().into());
+pub(crate) fn arrive(blobs: Vec<Blob>) {
+    ARRIVED.set(blobs.into());
 }
 
 /// A failure abandons the whole message, so it also clears what was staged.
@@ -47,11 +48,19 @@ fn allocate<T>(capacity: usize) -> Result<Vec<T>> {
     Ok(units)
 }
 
+fn allocate_bytes(capacity: usize) -> Result<Vec<u8>> {
+    spares::take(capacity).map_or_else(|| allocate(capacity), Ok)
+}
+
 type GetString<Unit> =
     unsafe fn(sys::napi_env, sys::napi_value, *mut Unit, usize, *mut usize) -> sys::napi_status;
 
 /// `T` must be the size of `Unit`.
-fn copy_string<T, Unit>(text: Unknown, get: GetString<Unit>) -> Result<Vec<T>> {
+fn copy_string<T, Unit>(
+    text: Unknown,
+    get: GetString<Unit>,
+    allocate: fn(usize) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
     const { assert!(size_of::<T>() == size_of::<Unit>()) };
     let (env, value, mut length) = (text.value().env, text.raw(), 0);
     // SAFETY: the value is live, and with no buffer this only reports the length.
@@ -59,7 +68,7 @@ fn copy_string<T, Unit>(text: Unknown, get: GetString<Unit>) -> Result<Vec<T>> {
         unsafe { get(env, value, null_mut(), 0, &mut length) },
         "expected a string"
     )?;
-    let mut units = allocate::<T>(length + 1)?;
+    let mut units = allocate(length + 1)?;
     // SAFETY: there is room for `length` units and a terminator. Node reports how many it wrote.
     unsafe {
         let start = units.as_mut_ptr().cast();
@@ -73,16 +82,16 @@ fn copy_string<T, Unit>(text: Unknown, get: GetString<Unit>) -> Result<Vec<T>> {
 #[napi(catch_unwind)]
 pub fn blob_stage_string(#[napi(ts_arg_type = "string")] text: Unknown, wide: bool) -> Result<()> {
     stage(if wide {
-        copy_string(text, sys::napi_get_value_string_utf16).map(Blob::Utf16)
+        copy_string(text, sys::napi_get_value_string_utf16, allocate).map(Blob::Utf16)
     } else {
-        copy_string(text, sys::napi_get_value_string_latin1).map(Blob::Bytes)
+        copy_string(text, sys::napi_get_value_string_latin1, allocate_bytes).map(Blob::Bytes)
     })
 }
 
 /// Adds bytes to the next message.
 #[napi(catch_unwind)]
 pub fn blob_stage_bytes(bytes: &[u8]) -> Result<()> {
-    stage(allocate(bytes.len()).map(|mut copy| {
+    stage(allocate_bytes(bytes.len()).map(|mut copy| {
         copy.extend_from_slice(bytes);
         Blob::Bytes(copy)
     }))
@@ -92,7 +101,9 @@ pub fn blob_stage_bytes(bytes: &[u8]) -> Result<()> {
 #[napi(catch_unwind)]
 pub fn blob_take_string(env: &Env) -> Result<JsString<'_>> {
     match next_arrived()? {
-        Blob::Bytes(bytes) => env.create_string_latin1(bytes),
+        Blob::Bytes(bytes) => env
+            .create_string_latin1(&bytes)
+            .inspect(|_| spares::give(bytes)),
         Blob::Utf16(units) => env.create_string_utf16(units),
     }
 }
@@ -103,9 +114,37 @@ pub fn blob_take_bytes(mut target: Uint8ArraySlice) -> Result<()> {
     match next_arrived()? {
         Blob::Bytes(bytes) if bytes.len() == target.len() => {
             // SAFETY: no JavaScript runs during the copy, and the decoder's array is not shared.
-            unsafe { target.as_mut() }.copy_from_slice(&bytes);
+            let target = unsafe { target.as_mut() };
+            #[cfg(target_os = "linux")]
+            map_pages(target);
+            target.copy_from_slice(&bytes);
+            spares::give(bytes);
             Ok(())
         }
         _ => Err(invalid("the blob does not fit its target")),
+    }
+}
+
+/// Frees the memory that is kept for the next blobs.
+#[napi(catch_unwind)]
+pub fn blob_free_spares() {
+    spares::free();
+}
+
+/// Has the kernel back a fresh buffer in one go, which is much cheaper than a fault a page.
+#[cfg(target_os = "linux")]
+fn map_pages(buffer: &mut [u8]) {
+    /// A multiple of every page size in use.
+    const ALIGN: usize = 64 << 10;
+    let start = buffer.as_ptr().align_offset(ALIGN);
+    if let Some(pages) = buffer.get_mut(start..).filter(|pages| pages.len() >= ALIGN) {
+        // SAFETY: the range is ours to write, and this changes none of it. A refusal is harmless.
+        unsafe {
+            libc::madvise(
+                pages.as_mut_ptr().cast(),
+                pages.len(),
+                libc::MADV_POPULATE_WRITE,
+            )
+        };
     }
 }

@@ -9,6 +9,7 @@ pub mod owner;
 pub mod reactor;
 pub mod schedule;
 pub mod seat;
+mod spares;
 mod summons;
 pub mod task;
 mod task_mailbox;

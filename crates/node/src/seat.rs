@@ -1,7 +1,5 @@
 //! A pool, as one of its threads sees it. `Seat` in the core documents each operation.
 
-use std::collections::VecDeque;
-
 use napi::{Env, JsString, Result};
 use napi_derive::napi;
 use wakepool_core::calls::{Message, Seat};
@@ -13,8 +11,8 @@ use crate::wire::{self, Memory, invalid};
 
 struct Worker {
     seat: Seat,
-    /// At most one message, which stays here until JavaScript has room for it.
-    received: VecDeque<Message>,
+    /// A message that waits for JavaScript to make room for it.
+    kept: Option<Message>,
 }
 
 thread_local! {
@@ -46,7 +44,7 @@ pub fn seat_take(env: &Env, ticket: u32, worker: u32, bell: u32) -> Result<u32> 
     let invitation = invitation.ok_or_else(|| invalid("no pool has this ticket"))?;
     let worker = Worker {
         seat: Seat::new(invitation, worker, listener(bell)?),
-        received: VecDeque::new(),
+        kept: None,
     };
     let seat = SEATS.with(|seats| seats.insert(worker));
     // This runs however the thread ends, even when no JavaScript can, and needs no other thread.
@@ -67,14 +65,12 @@ pub fn seat_next(
     take_calls: bool,
 ) -> Result<f64> {
     with(seat, |it| {
-        if it.received.is_empty() {
-            it.received.extend(it.seat.next(take_calls));
-        }
-        wire::write(&mut it.received, buffer)
+        let next = it.kept.take().or_else(|| it.seat.next(take_calls));
+        wire::write_one(next, &mut it.kept, buffer)
     })
 }
 
-/// Ends a call, and returns whether `seatNext` has a message ready.
+/// Ends a call, and then does as `seatNext` does with `inbound`.
 #[napi(catch_unwind)]
 pub fn seat_finish(
     seat: u32,
@@ -83,11 +79,11 @@ pub fn seat_finish(
     weight: u32,
     #[napi(ts_arg_type = "ArrayBuffer")] buffer: Memory,
     length: u32,
-) -> Result<bool> {
+    #[napi(ts_arg_type = "ArrayBuffer")] inbound: Memory,
+) -> Result<f64> {
     let outcome = wire::read(tag, call, weight, buffer, length);
     send(seat, outcome, |it, outcome| {
-        it.received.extend(it.seat.finish(outcome));
-        !it.received.is_empty()
+        wire::write_one(it.seat.finish(outcome), &mut it.kept, inbound)
     })
 }
 

@@ -1,7 +1,8 @@
 //! Messages into and out of JavaScript's buffers. `src/wire/` is the other end.
 
 use std::collections::VecDeque;
-use std::ptr::null_mut;
+use std::marker::PhantomData;
+use std::ptr::{dangling_mut, null_mut, slice_from_raw_parts_mut};
 use std::time::Duration;
 
 use napi::bindgen_prelude::FromNapiValue;
@@ -30,32 +31,40 @@ pub fn duration(ms: f64) -> Option<Duration> {
         .then(|| Duration::try_from_secs_f64(ms / 1e3).ok())?
 }
 
-/// An `ArrayBuffer` argument. No export that takes one runs JavaScript or takes a second.
-pub struct Memory<'call>(pub &'call mut [u8]);
+/// An `ArrayBuffer` argument. No export that takes one runs JavaScript.
+pub struct Memory<'call>(*mut [u8], PhantomData<&'call ()>);
 
 impl FromNapiValue for Memory<'_> {
+    #[inline]
     unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> Result<Self> {
         let (mut data, mut length) = (null_mut(), 0);
         // SAFETY: the caller gives a live environment and value. A wrong type is an error.
         let status = unsafe { sys::napi_get_arraybuffer_info(env, value, &mut data, &mut length) };
         check_status!(status, "expected an ArrayBuffer")?;
-        if data.is_null() {
-            return Ok(Self(&mut []));
-        }
+        let (data, length) = if data.is_null() {
+            (dangling_mut(), 0)
+        } else {
+            (data.cast(), length)
+        };
+        Ok(Self(slice_from_raw_parts_mut(data, length), PhantomData))
+    }
+}
+
+impl Memory<'_> {
+    /// Only this file's functions call this, and none keeps the slice, so two never overlap.
+    fn bytes(&mut self) -> &mut [u8] {
         // SAFETY: the argument keeps the memory alive for the call, and with no JavaScript running
         // nothing can detach it. Shared memory, which newer Nodes let through, is never passed.
-        Ok(Self(unsafe {
-            std::slice::from_raw_parts_mut(data.cast(), length)
-        }))
+        unsafe { &mut *self.0 }
     }
 }
 
 /// The message whose bytes start `buffer`. `tag` is its kind and flags.
 #[inline]
-pub fn read(tag: u32, call: f64, detail: u32, buffer: Memory, length: u32) -> Result<Message> {
+pub fn read(tag: u32, call: f64, detail: u32, mut buffer: Memory, length: u32) -> Result<Message> {
     let blobs = (tag & BLOBS != 0).then(|| Box::new(blobs::take_staged()));
     let kind = Kind::from_number(tag & !(PARCEL | BLOBS)).ok_or_else(|| invalid("no such kind"))?;
-    let bytes = buffer.0.get(..length as usize);
+    let bytes = buffer.bytes().get(..length as usize);
     let bytes = bytes.ok_or_else(|| invalid("the length is past the buffer's end"))?;
     Ok(Message {
         kind,
@@ -76,7 +85,7 @@ fn frame_length(message: &Message) -> usize {
 
 #[inline]
 fn write_frame(message: Message, frame: &mut [u8]) {
-    let Payload { bytes, blobs } = &message.payload;
+    let bytes = &message.payload.bytes;
     frame[0..8].copy_from_slice(&(message.call as f64).to_le_bytes());
     frame[8..12].copy_from_slice(&message.worker.to_le_bytes());
     frame[12..16].copy_from_slice(&message.detail.to_le_bytes());
@@ -84,8 +93,8 @@ fn write_frame(message: Message, frame: &mut [u8]) {
     frame[20] = message.kind as u8;
     frame[21] = message.parcel.into();
     frame[HEADER..][..bytes.len()].copy_from_slice(bytes);
-    if blobs.is_some() {
-        blobs::arrive(message.payload.blobs.map(|blobs| *blobs));
+    if let Some(blobs) = message.payload.blobs {
+        blobs::arrive(*blobs);
     }
 }
 
@@ -94,13 +103,12 @@ fn write_frame(message: Message, frame: &mut [u8]) {
 ///
 /// A message with blobs goes alone, so that they are taken before any user code runs.
 #[inline]
-pub fn write(messages: &mut VecDeque<Message>, buffer: Memory) -> f64 {
-    blobs::arrive(None);
+pub fn write(messages: &mut VecDeque<Message>, mut buffer: Memory) -> f64 {
     let mut end = 0;
     for _ in 0..MAX_FRAMES {
         let Some(next) = messages.front() else { break };
         let (length, alone) = (frame_length(next), next.payload.blobs.is_some());
-        let Some(frame) = buffer.0.get_mut(end..end + length) else {
+        let Some(frame) = buffer.bytes().get_mut(end..end + length) else {
             return if end == 0 {
                 -(length as f64)
             } else {
@@ -119,4 +127,17 @@ pub fn write(messages: &mut VecDeque<Message>, buffer: Memory) -> f64 {
         }
     }
     end as f64
+}
+
+/// As `write`, for a reader that takes one message at a time. One that does not fit is kept.
+#[inline]
+pub fn write_one(message: Option<Message>, kept: &mut Option<Message>, mut buffer: Memory) -> f64 {
+    let Some(message) = message else { return 0.0 };
+    let length = frame_length(&message);
+    let Some(frame) = buffer.bytes().get_mut(..length) else {
+        *kept = Some(message);
+        return -(length as f64);
+    };
+    write_frame(message, frame);
+    length as f64
 }

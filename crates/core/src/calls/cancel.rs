@@ -14,7 +14,7 @@ const MAX_PROOF: Duration = Duration::from_secs(1);
 impl State {
     /// Removes a call that has not started. False if it has.
     pub fn unqueue(&mut self, pool: &Pool, call: CallId) -> bool {
-        pool.queue.flush(&mut self.backlog.jobs);
+        pool.queue.flush(&mut self.backlog.front);
         if self.backlog.remove(call) {
             return true;
         }

@@ -114,7 +114,7 @@ impl Owner {
                 return state.outbox.push(Message::new(Kind::Lost, first, cause));
             }
             // Earlier calls must be at the front, where a thread compares them with its own.
-            pool.queue.flush(&mut state.backlog.jobs);
+            pool.queue.flush(&mut state.backlog.front);
             for worker in state.workers.values_mut() {
                 let job = Self::job(&mut self.next_call, message.clone(), None);
                 worker.own.push_back(job);
@@ -209,8 +209,8 @@ impl Owner {
             state.closing = true;
             state.wants_all = false;
             if force {
-                pool.queue.flush(&mut state.backlog.jobs);
-                state.backlog = Default::default();
+                pool.queue.flush(&mut state.backlog.front);
+                while state.backlog.pop().is_some() {}
                 state.dismiss_all(pool, true, now);
             } else {
                 state.close_paused_streams(pool, now);
@@ -224,12 +224,13 @@ impl Owner {
         let pool = &*self.pool;
         pool.with_state(|state| {
             state.expire(pool, now);
+            // No push asks for a thread during a watch.
+            state.staff(pool, now);
             let mut calls = state.workers.values().flat_map(|it| it.calls.values());
             let busy = calls.any(Running::is_awaited) || state.wants_all;
             let busy = state.count_waiting(pool) > 0 || busy;
             if !busy {
-                pool.queue.trim();
-                trim(&mut state.backlog.jobs);
+                pool.queue.trim(&mut state.backlog.front);
                 trim(&mut state.outbox.messages);
                 state
                     .workers
@@ -279,7 +280,7 @@ impl Owner {
                 let worker = &state.workers[&id];
                 return worker.is_stalled(|| worker.calls[&call].answers_awaited > 0);
             }
-            pool.queue.flush(&mut state.backlog.jobs);
+            pool.queue.flush(&mut state.backlog.front);
             state.backlog.contains(call)
                 && state.workers.values().all(|worker| {
                     let mut holders = worker.calls.values().filter(|it| it.slot == Slot::Held);
@@ -301,12 +302,12 @@ impl Worker {
 impl State {
     /// Rings the idle threads if the first call has not moved, and returns when to look again.
     fn rouse(&mut self, pool: &Pool, now: Instant) -> Option<Instant> {
-        let head = self.backlog.jobs.front()?.id();
+        let head = self.backlog.first()?.id();
         if let Some((_, since)) = self.head_seen.filter(|&(call, _)| call == head) {
             if now < since + ROUSE_AFTER {
                 return Some(since + ROUSE_AFTER);
             }
-            pool.queue.rouse(&mut self.backlog.jobs);
+            pool.queue.rouse(&mut self.backlog.front);
         }
         self.head_seen = Some((head, now));
         Some(now + ROUSE_AFTER)

@@ -1,5 +1,6 @@
 //! A thread's side of the pool.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
@@ -9,7 +10,8 @@ use super::state::{Pool, State};
 use super::threads::Ending;
 use super::{CallId, Flow, Kind, Message, WorkerId};
 use crate::Listener;
-use crate::queue::{Claim, Consumer};
+use crate::pace::Pause;
+use crate::queue::{Claim, Consumer, Verdict};
 
 /// A pool, as it is handed to its threads.
 #[derive(Clone)]
@@ -20,6 +22,8 @@ pub struct Seat {
     pool: Arc<Pool>,
     id: WorkerId,
     listener: Rc<Listener>,
+    /// What the queue asked for, to be served once the lock is released.
+    pause: Cell<Option<Pause>>,
 }
 
 impl Seat {
@@ -31,7 +35,12 @@ impl Seat {
                 worker.consumer.get_or_insert(Consumer::new(bell));
             }
         });
-        Self { pool, id, listener }
+        Self {
+            pool,
+            id,
+            listener,
+            pause: Cell::new(None),
+        }
     }
 
     pub fn id(&self) -> WorkerId {
@@ -54,23 +63,45 @@ impl Seat {
     /// The next thing to do. With `take_calls`, and time left in the listener's stint, that may
     /// be a call; if there is none, the bell rings when there is.
     pub fn next(&self, take_calls: bool) -> Option<Message> {
-        let now = Instant::now();
-        self.pool.with_state(|state| {
-            state.expire(&self.pool, now);
-            self.next_in(state, take_calls, now)
-        })
+        loop {
+            let now = Instant::now();
+            let next = self.pool.with_state(|state| {
+                state.expire(&self.pool, now);
+                self.next_in(state, take_calls, now)
+            });
+            if !self.paused() {
+                return next;
+            }
+        }
     }
 
     /// Ends a call with its `Returned` or `Threw`, and goes on as [`next`](Self::next) does.
+    #[inline]
     pub fn finish(&self, outcome: Message) -> Option<Message> {
         let now = Instant::now();
-        self.pool.with_state(|state| {
+        let next = self.pool.with_state(|state| {
             // A call that ends late has timed out, even if nobody was looking.
             state.expire(&self.pool, now);
             state.end(self.id, outcome.call, now);
             state.outbox.push(outcome);
             self.next_in(state, true, now)
-        })
+        });
+        if self.paused() { self.next(true) } else { next }
+    }
+
+    /// Serves a pause, if one is due. Returns whether to look again.
+    #[inline]
+    fn paused(&self) -> bool {
+        let Some(pause) = self.pause.take() else {
+            return false;
+        };
+        let bell = self.listener.bell();
+        let rung = pause.serve(bell);
+        if rung {
+            // The ring may be about anything on this thread, so it is put back.
+            bell.ring();
+        }
+        !rung
     }
 
     /// Sends a stream's next value.
@@ -127,8 +158,10 @@ impl Seat {
             return None;
         }
         // Being here shows that this thread's event loop turns.
-        for call in std::mem::take(&mut worker.overdue) {
-            state.end(self.id, call, now);
+        if !worker.overdue.is_empty() {
+            for call in std::mem::take(&mut worker.overdue) {
+                state.end(self.id, call, now);
+            }
             state.outbox.ring = true;
         }
         self.take(state, now)
@@ -151,14 +184,20 @@ impl Seat {
             let beyond = state.backlog.blanks + reserved;
             let consumer = state.workers.get_mut(&self.id)?.consumer.as_mut()?;
             let claim = Claim { beyond, sharing };
-            let claimed = pool.queue.claim(&mut state.backlog.jobs, consumer, claim);
-            claimed.then(|| state.backlog.pop())??
+            match pool.queue.claim(&mut state.backlog.front, consumer, claim) {
+                Verdict::Take => state.backlog.pop()?,
+                Verdict::Sleep => return None,
+                Verdict::Pause(pause) => {
+                    self.pause.set(Some(pause));
+                    return None;
+                }
+            }
         } else {
             let resume = state.resume(pool, self.id, now);
             let worker = state.workers.get_mut(&self.id)?;
             // The queue may have counted on this thread.
             pool.queue
-                .withdraw(&mut state.backlog.jobs, worker.consumer.as_mut()?);
+                .withdraw(&mut state.backlog.front, worker.consumer.as_mut()?);
             state.staff(pool, now);
             if resume.is_some() {
                 return resume;
@@ -180,7 +219,7 @@ impl Seat {
     fn own_call_is_next(&self, state: &State) -> bool {
         let worker = &state.workers[&self.id];
         worker.own.front().is_some_and(|own| {
-            let first = state.backlog.jobs.front();
+            let first = state.backlog.first();
             let reserved =
                 worker.slots > 0 && state.backlog.len() <= state.free_threads(&self.pool);
             reserved || first.is_none_or(|first| own.id() < first.id())

@@ -151,7 +151,7 @@ impl Pool {
 impl State {
     /// Brings the backlog up to date, and counts every call that has not started.
     pub fn count_waiting(&mut self, pool: &Pool) -> usize {
-        pool.queue.flush(&mut self.backlog.jobs);
+        pool.queue.flush(&mut self.backlog.front);
         self.backlog.len() + self.workers.values().map(Worker::unstarted).sum::<usize>()
     }
 
@@ -199,7 +199,11 @@ impl State {
             Slot::Paused => {}
         }
         worker.last_active = now;
-        self.ran += now.saturating_duration_since(running.started);
+        let took = now.saturating_duration_since(running.started);
+        if let Some(consumer) = &mut worker.consumer {
+            consumer.pace.ran(took, 1);
+        }
+        self.ran += took;
         if let Some(deadline) = running.deadline {
             self.deadlines.remove(&(deadline, call));
         }

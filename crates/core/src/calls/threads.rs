@@ -46,7 +46,7 @@ impl State {
 
     /// Starts a thread for each waiting call that has none, or fails those that never will.
     pub fn staff(&mut self, pool: &Pool, now: Instant) {
-        pool.queue.flush(&mut self.backlog.jobs);
+        pool.queue.flush(&mut self.backlog.front);
         if let Some(failure) = self.failure {
             let unserved = self.unserved(pool);
             return self.fail(unserved, failure.worker);
@@ -64,7 +64,7 @@ impl State {
         if self.workers.values().any(|worker| worker.loaded) {
             return Vec::new();
         }
-        pool.queue.flush(&mut self.backlog.jobs);
+        pool.queue.flush(&mut self.backlog.front);
         std::iter::from_fn(|| self.backlog.pop().map(|job| job.id())).collect()
     }
 
@@ -114,7 +114,7 @@ impl State {
         calls.extend(worker.held.take().map(|(job, _)| job.id()));
         self.note_staffing(pool);
         if let Some(consumer) = &mut worker.consumer {
-            pool.queue.withdraw(&mut self.backlog.jobs, consumer);
+            pool.queue.withdraw(&mut self.backlog.front, consumer);
         }
         Some((worker, calls))
     }
@@ -159,7 +159,7 @@ impl State {
         self.fail(calls, id);
         self.staff(pool, now);
         // Calls that were left for this thread may now share another.
-        pool.queue.rouse(&mut self.backlog.jobs);
+        pool.queue.rouse(&mut self.backlog.front);
     }
 
     /// Asks a thread to end. With `force`, one that has calls is stopped at once instead.

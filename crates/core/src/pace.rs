@@ -1,0 +1,114 @@
+//! How a consumer keeps out of the way when jobs are so short that the queue is the bottleneck.
+//!
+//! One consumer then outruns several, which would only fight over the locks. So the others sleep,
+//! and one of them, the watcher, wakes at short intervals to see that the first keeps up.
+
+use std::time::{Duration, Instant};
+
+use crate::Bell;
+
+/// A job that takes less than this gains nothing from a second consumer.
+const TINY: Duration = Duration::from_micros(1);
+/// The watcher's interval. A job waits at most two of these while a consumer is free.
+const NAP: Duration = Duration::from_micros(250);
+/// With fewer jobs taken in a nap, and more waiting, the watcher joins in.
+const JOBS_PER_NAP: u64 = 200;
+/// For each job of the last refill, how long a busy producer is left undisturbed before the next.
+/// Every refill costs the producer a few cache misses.
+const HOLD_OFF_EACH: Duration = Duration::from_nanos(200);
+const MAX_HOLD_OFF: Duration = Duration::from_micros(16);
+/// A refill of this many shows a producer that does not wait for results.
+const BURST: usize = 3;
+/// The tiny jobs in a row after which a consumer steps aside. Stepping aside in vain raises it.
+const MIN_STREAK: u32 = 16;
+const MAX_STREAK: u32 = 4096;
+
+/// What a consumer does, with no lock held, before it looks again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pause {
+    HoldOff(Duration),
+    Nap,
+}
+
+impl Pause {
+    /// Returns whether the bell was rung meanwhile, and the ring taken.
+    pub fn serve(self, bell: &Bell) -> bool {
+        let Self::HoldOff(time) = self else {
+            return bell.park(Some(NAP));
+        };
+        let start = Instant::now();
+        while start.elapsed() < time {
+            std::hint::spin_loop();
+        }
+        false
+    }
+}
+
+/// What one consumer has seen of the jobs lately.
+pub(crate) struct Pace {
+    streak: u32,
+    streak_needed: u32,
+    last_refill: usize,
+    /// While it is the watcher, the count of jobs taken when its nap began.
+    watching_from: Option<u64>,
+}
+
+impl Pace {
+    pub fn new() -> Self {
+        Self {
+            streak: 0,
+            streak_needed: MIN_STREAK,
+            last_refill: 0,
+            watching_from: None,
+        }
+    }
+
+    /// Notes how long a job took that stands for `jobs` of them.
+    pub fn ran(&mut self, took: Duration, jobs: u32) {
+        self.streak = if took < TINY {
+            self.streak.saturating_add(jobs)
+        } else {
+            0
+        };
+    }
+
+    pub fn refilled(&mut self, jobs: usize) {
+        self.last_refill = jobs;
+    }
+
+    /// A pause in which jobs can gather, at most once for each refill.
+    pub fn hold_off(&mut self) -> Option<Pause> {
+        let jobs = std::mem::take(&mut self.last_refill);
+        let time = HOLD_OFF_EACH.saturating_mul(jobs.try_into().unwrap_or(u32::MAX));
+        (jobs >= BURST && self.streak > 0).then_some(Pause::HoldOff(time.min(MAX_HOLD_OFF)))
+    }
+
+    pub fn is_spare(&self) -> bool {
+        self.streak >= self.streak_needed
+    }
+
+    pub fn is_watching(&self) -> bool {
+        self.watching_from.is_some()
+    }
+
+    pub fn watch_from(&mut self, taken: u64) {
+        self.watching_from = Some(taken);
+    }
+
+    /// After a nap, whether to take another.
+    pub fn keeps_watching(&mut self, taken: u64, jobs_wait: bool) -> bool {
+        let progress = taken - self.watching_from.replace(taken).unwrap_or(taken);
+        let falls_behind = jobs_wait && progress < JOBS_PER_NAP;
+        self.streak_needed = match falls_behind {
+            true => (self.streak_needed * 2).min(MAX_STREAK),
+            false => (self.streak_needed / 2).max(MIN_STREAK),
+        };
+        !falls_behind && progress > 0
+    }
+
+    /// Returns whether it was watching.
+    pub fn stop_watching(&mut self) -> bool {
+        self.streak = 0;
+        self.watching_from.take().is_some()
+    }
+}

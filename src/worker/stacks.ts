@@ -1,0 +1,26 @@
+import { types } from 'node:util'
+
+type Format = NonNullable<ErrorConstructor['prepareStackTrace']>
+
+let format: Format
+const formatForeignFrames: Format = (error, frames) =>
+  format(
+    error,
+    frames.filter((frame) => frame.getFileName() !== __filename),
+  )
+
+/**
+ * Has V8 write an error's stack without this package's frames, unless it has been read already.
+ * They say nothing about the failure, and each takes a microsecond to write.
+ */
+export function dropOwnFrames(error: unknown): void {
+  if (!types.isNativeError(error) || typeof Error.prepareStackTrace !== 'function') return
+  format = Error.prepareStackTrace
+  if (!Reflect.set(Error, 'prepareStackTrace', formatForeignFrames)) return
+  try {
+    void error.stack
+  } catch {
+    // It is sent without one.
+  }
+  Error.prepareStackTrace = format
+}
