@@ -1,7 +1,6 @@
 // Real time, taken at load, so that a test's fake timers cannot stall a real pool.
 
-import timers from 'node:timers'
-
+const timers: typeof import('node:timers') = require('node:timers')
 export const { setImmediate, setTimeout, clearTimeout } = timers
 export const { nextTick } = process
 const { uptime } = process

@@ -114,10 +114,7 @@ pub fn blob_take_bytes(mut target: Uint8ArraySlice) -> Result<()> {
     match next_arrived()? {
         Blob::Bytes(bytes) if bytes.len() == target.len() => {
             // SAFETY: no JavaScript runs during the copy, and the decoder's array is not shared.
-            let target = unsafe { target.as_mut() };
-            #[cfg(target_os = "linux")]
-            map_pages(target);
-            target.copy_from_slice(&bytes);
+            unsafe { target.as_mut() }.copy_from_slice(&bytes);
             spares::give(bytes);
             Ok(())
         }
@@ -129,22 +126,4 @@ pub fn blob_take_bytes(mut target: Uint8ArraySlice) -> Result<()> {
 #[napi(catch_unwind)]
 pub fn blob_free_spares() {
     spares::free();
-}
-
-/// Has the kernel back a fresh buffer in one go, which is much cheaper than a fault a page.
-#[cfg(target_os = "linux")]
-fn map_pages(buffer: &mut [u8]) {
-    /// A multiple of every page size in use.
-    const ALIGN: usize = 64 << 10;
-    let start = buffer.as_ptr().align_offset(ALIGN);
-    if let Some(pages) = buffer.get_mut(start..).filter(|pages| pages.len() >= ALIGN) {
-        // SAFETY: the range is ours to write, and this changes none of it. A refusal is harmless.
-        unsafe {
-            libc::madvise(
-                pages.as_mut_ptr().cast(),
-                pages.len(),
-                libc::MADV_POPULATE_WRITE,
-            )
-        };
-    }
 }

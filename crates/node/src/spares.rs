@@ -1,6 +1,6 @@
 //! Large buffers, kept for reuse: filling fresh pages costs several times the copy itself.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 /// The allocator reuses smaller ones well enough.
 const MIN_BYTES: usize = 128 << 10;
@@ -21,7 +21,18 @@ pub fn take(bytes: usize) -> Option<Vec<u8>> {
     let mut spares = spares();
     let fits = |spare: &Vec<u8>| (bytes..2 * bytes).contains(&spare.capacity());
     let index = spares.iter().rposition(fits)?;
+    keep_freed_pages();
     Some(spares.remove(index))
+}
+
+/// V8 frees received buffers some 32 MiB at a time. glibc would hand those pages straight back,
+/// and the next buffers would fault them in again, which triples the cost of a message. It keeps
+/// twice the largest block that it has seen freed, so it is shown one, untouched.
+fn keep_freed_pages() {
+    /// glibc takes no notice of 32 MiB or more.
+    const BLOCK: usize = 31 << 20;
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(BLOCK))));
 }
 
 pub fn give(mut buffer: Vec<u8>) {
