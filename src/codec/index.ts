@@ -1,7 +1,7 @@
 // Values to bytes and back. docs/values.md gives the rules, and format.ts the bytes.
 
 import { types } from 'node:util'
-import type { TransferListItem } from 'node:worker_threads'
+import type { Transferable } from 'node:worker_threads'
 import { bufferSize } from './binary.js'
 import { Decoder } from './decoder.js'
 import { Encoder } from './encoder.js'
@@ -69,7 +69,12 @@ export function encodeThrown(thrown: unknown): Encoded {
 
 /** Reads what any of the three wrote. `values` are the parcel's, as received. */
 export function decode(source: Source, values: unknown[] | undefined): unknown {
-  return new Decoder(source, values).value()
+  // The commonest results need no decoder.
+  const { start } = source
+  const tag = source.bytes[start]
+  if (tag === Tag.INT) return source.view.getInt32(start + 1, true)
+  if (tag === Tag.DOUBLE) return source.view.getFloat64(start + 1, true)
+  return tag === Tag.UNDEFINED ? undefined : new Decoder(source, values).value()
 }
 
 function take(): Encoder {
@@ -96,7 +101,7 @@ function finish(encoder: Encoder): Encoded {
   let size = length + encoder.blobLength
   let parcel: Parcel | undefined
   if (parceled !== undefined) {
-    const transfer = parceled.slice(0, encoder.moved?.size ?? 0) as TransferListItem[]
+    const transfer = parceled.slice(0, encoder.moved?.size ?? 0) as Transferable[]
     for (const item of transfer) if (types.isArrayBuffer(item)) size += bufferSize(item)
     parcel = { values: parceled, transfer }
   }

@@ -1,7 +1,7 @@
 // What only a port can carry: transfers, shared memory and host objects.
 
 import { types } from 'node:util'
-import threads, { MessagePort, type TransferListItem } from 'node:worker_threads'
+import { MessagePort, type Transferable } from 'node:worker_threads'
 import { wrongType } from '../check.js'
 import { bufferSize, bytesOf } from './binary.js'
 import { lineageOf } from './lineage.js'
@@ -9,7 +9,7 @@ import { lineageOf } from './lineage.js'
 /** Goes as `port.postMessage(parcel.values, parcel.transfer)`. */
 export interface Parcel {
   values: unknown[]
-  transfer: TransferListItem[]
+  transfer: Transferable[]
 }
 
 /** Checks a transfer list, and gives each item that will move its index in the parcel. */
@@ -39,7 +39,8 @@ function isTransferable(item: unknown): boolean {
   return lineageOf(Object.getPrototypeOf(item)).transferable
 }
 
-const { isMarkedAsUntransferable } = threads as { isMarkedAsUntransferable?(o: object): boolean }
+const isMarkedAsUntransferable: ((buffer: object) => boolean) | undefined =
+  require('node:worker_threads').isMarkedAsUntransferable
 const FIRST_POOL_SIZE = Buffer.poolSize
 
 /** Whether Node forbids detaching the buffer, as it does the store that small Buffers share. */

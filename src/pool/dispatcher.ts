@@ -109,7 +109,7 @@ export class Dispatcher implements Driver {
       throw error
     }
     const { buffer, length, size } = encoded
-    call.id = native.poolSubmit(this.#pool, tag, number, buffer, length, options?.timeout)
+    call.id = native.poolSubmit(this.#pool, tag, number, buffer, length, options?.timeout ?? -1)
     this.#ledger.enter(call, parcel, options)
     attend()
     return size

@@ -13,6 +13,8 @@ export class Targets {
   readonly #takesInline: boolean
   readonly #names = new Map<string, number>()
   readonly #sources = new Map<string, number>()
+  #lastName: string | undefined
+  #lastNumber = 0
 
   constructor(pool: number, takesInline: boolean) {
     this.#pool = pool
@@ -22,6 +24,7 @@ export class Targets {
   /** `MAX_DETAIL` if the call must carry `text(target)` as its first argument. */
   number(target: unknown): number {
     const named = typeof target === 'string'
+    if (named && target === this.#lastName) return this.#lastNumber
     const known = named ? this.#names : this.#sources
     const key = named ? target : this.#source(target)
     let number = known.get(key)
@@ -29,6 +32,10 @@ export class Targets {
       const text = this.text(target)
       if (known.size >= MAX_NUMBERED) return MAX_DETAIL
       known.set(key, (number = native.poolDefine(this.#pool, text)))
+    }
+    if (named) {
+      this.#lastName = target
+      this.#lastNumber = number
     }
     return number
   }

@@ -34,7 +34,15 @@ export class Link {
   finish(kind: number, call: number, encoded: Encoded): number {
     const tag = stage(kind, encoded, this.port)
     const { buffer, length } = encoded
-    return native.seatFinish(this.seat, tag, call, weigh(encoded), buffer, length, this.inbound.buffer)
+    return native.seatFinish(
+      this.seat,
+      tag,
+      call,
+      weigh(encoded),
+      buffer,
+      length,
+      this.inbound.buffer,
+    )
   }
 
   /** Sends a stream's value, and returns what the stream does next. */

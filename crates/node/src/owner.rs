@@ -112,7 +112,7 @@ pub fn pool_has_room(pool: u32) -> Result<bool> {
     with(pool, |pool| pool.owner.has_room())
 }
 
-/// Returns the call's id.
+/// Returns the call's id. A negative `timeout` is none.
 #[napi(catch_unwind)]
 pub fn pool_submit(
     pool: u32,
@@ -120,11 +120,11 @@ pub fn pool_submit(
     target: u32,
     #[napi(ts_arg_type = "ArrayBuffer")] buffer: Memory,
     length: u32,
-    timeout: Option<f64>,
+    timeout: f64,
 ) -> Result<f64> {
     let (message, timeout) = (
         wire::read(tag, 0.0, target, buffer, length)?,
-        timeout.and_then(duration),
+        duration(timeout),
     );
     with(pool, |pool| pool.owner.submit(message, timeout) as f64)
 }

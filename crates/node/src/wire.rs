@@ -25,10 +25,10 @@ pub fn invalid(reason: &str) -> Error {
     Error::new(Status::InvalidArg, reason)
 }
 
-/// `None` for a time that never comes.
+/// `None` for a time that is negative, or never comes.
+#[inline]
 pub fn duration(ms: f64) -> Option<Duration> {
-    ms.is_finite()
-        .then(|| Duration::try_from_secs_f64(ms / 1e3).ok())?
+    (ms >= 0.0).then(|| Duration::try_from_secs_f64(ms / 1e3).ok())?
 }
 
 /// An `ArrayBuffer` argument. No export that takes one runs JavaScript.
