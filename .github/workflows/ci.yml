@@ -23,7 +23,7 @@ jobs:
       - run: npm ci
       - run: npm run build
       - run: npm run lint
-      - run: cargo test --workspace
+      - run: cargo test --workspace && npm run test:loom
       # The bundle, the declarations and the loader are the same for every target.
       - uses: actions/upload-artifact@v4
         with:
@@ -105,10 +105,12 @@ jobs:
           node-version: ${{ matrix.node }}
       - if: ${{ !endsWith(matrix.on.platform, 'musl') }}
         run: npm ci --ignore-scripts && npx vitest run
+      # The server example's test builds its Rust twin, and this image has no cargo.
       - if: endsWith(matrix.on.platform, 'musl')
         run: >-
           docker run --rm --init --env CI --volume "$PWD:/wakepool" --workdir /wakepool
-          node:${{ matrix.node }}-alpine sh -c 'npm ci --ignore-scripts && npx vitest run'
+          node:${{ matrix.node }}-alpine
+          sh -c 'npm ci --ignore-scripts && npx vitest run --exclude test/examples/server.test.ts'
 
   integration:
     strategy:
