@@ -14,7 +14,7 @@ const { values } = parseArgs({
   },
 })
 const [total, seed] = [Number(values.calls), Number(values.seed)]
-const CALLS_PER_POOL = 2500
+const CALLS_PER_POOL = 5000
 const LANES = 50
 
 const starts = new Uint8Array(new SharedArrayBuffer(total))
@@ -39,11 +39,11 @@ const poolPlan = fc.record({
 })
 const callPlan = fc.record({
   target: weighted({
-    echo: 2400,
-    later: 900,
-    fail: 300,
-    ask: 200,
-    stream: 150,
+    echo: 7200,
+    later: 2700,
+    fail: 900,
+    ask: 600,
+    stream: 450,
     untilCancelled: 10,
     spin: 1,
     exit: 1,

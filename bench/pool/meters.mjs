@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { availableParallelism } from 'node:os'
-import { setTimeout } from 'node:timers/promises'
+import { setImmediate, setTimeout } from 'node:timers/promises'
 import v8 from 'node:v8'
 import vm from 'node:vm'
 
@@ -71,7 +71,9 @@ export async function time(load) {
   return { cost, cpu, work, share: work / availableParallelism() / cost }
 }
 
-export async function cpuTime(load) {
+export async function cpuTime(load, pool) {
+  // At the load's own pace, the compiler would still be at work when the clock starts.
+  for (let i = 0; i < 3000; i++) await Promise.all([pool.run('increment', i), setImmediate()])
   const { cpu } = await time(load)
   return { cost: cpu, cpu }
 }

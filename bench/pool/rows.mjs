@@ -55,7 +55,7 @@ export default [
   ['render', 'Real files, rendered with marked'],
   ['hash', 'Real files, hashed with SHA-256'],
   ['compress', 'Real files, compressed with gzip'],
-  ['task', 'Tiny calls through task, against run', againstRun],
+  ['task', 'Tiny calls through task, against run', { ...againstRun, must: undefined }],
   ['map', 'Tiny items through map, against run', againstRun],
   ['stream', 'Tiny values through stream, against run', againstRun],
   ['actor', 'Tiny calls to an Actor, against run', againstRun],

@@ -9,6 +9,7 @@ import { lineageOf } from './lineage.js'
 /** Goes as `port.postMessage(parcel.values, parcel.transfer)`. */
 export interface Parcel {
   values: unknown[]
+  /** The first of `values`. */
   transfer: Transferable[]
 }
 
@@ -59,7 +60,8 @@ function mustStay(buffer: ArrayBuffer): boolean {
 
 /** Takes a parcel now, so that it can be posted later. This is what detaches. */
 export function seize(parcel: Parcel): Parcel {
-  return structuredClone(parcel, { transfer: parcel.transfer })
+  const values = structuredClone(parcel.values, { transfer: parcel.transfer })
+  return { values, transfer: values.slice(0, parcel.transfer.length) as Transferable[] }
 }
 
 /** Releases the values of a seized or received parcel, so that their other ends hear of it. */

@@ -1,8 +1,9 @@
 import type { Parcel } from '../codec/index.js'
 import type { MainFunctions } from './main-functions.js'
+import type { Watcher } from './signals.js'
 
 /** What only some calls have. */
-export interface Extras {
+export interface Extras extends Watcher {
   parcel: Parcel | undefined
   signal: AbortSignal | undefined
   main: MainFunctions | undefined

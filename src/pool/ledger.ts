@@ -21,8 +21,8 @@ export class Ledger {
     const signal = options?.signal
     const main = options?.main && new MainFunctions(options.main)
     if (parcel === undefined && signal === undefined && main === undefined) return
-    call.extras = { parcel, signal, main }
-    if (signal !== undefined) watch(signal, call, this.#onAbort)
+    call.extras = { parcel, signal, main, aborted: (reason) => this.#onAbort(call, reason) }
+    if (signal !== undefined) watch(signal, call.extras)
     // One of these functions may wake a task.
     if (main !== undefined) promiseWake(1)
   }
@@ -32,9 +32,9 @@ export class Ledger {
     const call = this.calls.take(id)
     if (call?.extras === undefined) return call
     const { parcel, signal, main } = call.extras
+    if (signal !== undefined) unwatch(signal, call.extras)
     call.extras = undefined
     if (parcel !== undefined) discard(parcel.values)
-    if (signal !== undefined) unwatch(signal, call)
     if (main !== undefined) promiseWake(-1)
     return call
   }

@@ -78,8 +78,12 @@ export class Mapping extends Feed<unknown> {
       this.#isAsync = open === source?.[Symbol.asyncIterator]
       this.#items = Reflect.apply(open, items, [])
       if (signal?.aborted) throw signal.reason
-      if (signal) watch((this.#signal = signal), this, (_, reason) => this.#stop(0, reason, false))
+      if (signal) watch((this.#signal = signal), this)
     }
+  }
+
+  aborted(reason: unknown): void {
+    this.#stop(0, reason, false)
   }
 
   protected get drained(): boolean {

@@ -2,37 +2,33 @@
 
 import { addAbortListener } from 'node:events'
 
-type OnAbort<Watcher> = (watcher: Watcher, reason: unknown) => void
-
-interface Watch {
-  watchers: Map<object, OnAbort<never>>
-  listener: Disposable
+export interface Watcher {
+  aborted(reason: unknown): void
 }
 
-const watches = new WeakMap<AbortSignal, Watch>()
+/** Not weak, which is slow to collect: an entry goes with its last watcher. */
+const watched = new Map<AbortSignal, Watcher | Set<Watcher>>()
+
+// The newest first: cancelling a running call frees its thread for a queued one.
+function onAbort(this: AbortSignal): void {
+  const found = watched.get(this)
+  const watchers = found instanceof Set ? [...found].reverse() : [found]
+  for (const watcher of watchers) watcher?.aborted(this.reason)
+}
 
 /** The signal must not have aborted yet. */
-export function watch<Watcher extends object>(
-  signal: AbortSignal,
-  watcher: Watcher,
-  onAbort: OnAbort<Watcher>,
-): void {
-  let found = watches.get(signal)
-  if (found === undefined) {
-    const watchers: Watch['watchers'] = new Map()
-    // The newest first: cancelling a running call frees its thread for a queued one.
-    const listener = addAbortListener(signal, () => {
-      for (const [each, tell] of [...watchers].reverse()) tell(each as never, signal.reason)
-    })
-    watches.set(signal, (found = { watchers, listener }))
-  }
-  found.watchers.set(watcher, onAbort)
+export function watch(signal: AbortSignal, watcher: Watcher): void {
+  const found = watched.get(signal)
+  if (found instanceof Set) return void found.add(watcher)
+  watched.set(signal, found === undefined ? watcher : new Set([found, watcher]))
+  // Unlike `addEventListener`, this is heard even if another listener stops the event.
+  if (found === undefined) addAbortListener(signal, onAbort)
 }
 
-export function unwatch(signal: AbortSignal, watcher: object): void {
-  const found = watches.get(signal)
-  if (found?.watchers.delete(watcher) && found.watchers.size === 0) {
-    watches.delete(signal)
-    found.listener[Symbol.dispose]()
+export function unwatch(signal: AbortSignal, watcher: Watcher): void {
+  const found = watched.get(signal)
+  if (found instanceof Set ? found.delete(watcher) && found.size === 0 : found === watcher) {
+    watched.delete(signal)
+    signal.removeEventListener('abort', onAbort)
   }
 }

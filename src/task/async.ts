@@ -1,6 +1,6 @@
 import { AsyncResource } from 'node:async_hooks'
-import timers from 'node:timers'
 import { checkOptions, checkSignal } from '../check.js'
+import { clearTimeout, setImmediate, setTimeout } from '../clock.js'
 import { claim } from './leaf.js'
 import { Queue } from './queue.js'
 import { Run } from './run.js'
@@ -8,8 +8,6 @@ import { PAUSE, renewStint, Scheduler, WAIT } from './scheduler.js'
 import { keepStack } from './stack.js'
 import type { Outcome, TaskLike } from './task.js'
 
-// Taken now: these must keep time with the scheduler's clock, which no test can fake.
-const { setImmediate, setTimeout, clearTimeout } = timers
 const MAX_DELAY = 2 ** 31 - 1
 const resolved = Promise.resolve()
 

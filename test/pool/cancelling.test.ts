@@ -41,6 +41,14 @@ test('any number of calls share a signal through one listener, and none starts a
   expect([pool.read(ARRIVED), pool.read(NOTICED)]).toEqual([1, 1])
 })
 
+test('an abort is heard even if an earlier listener stops the event', async () => {
+  const controller = new AbortController()
+  controller.signal.addEventListener('abort', (event) => event.stopImmediatePropagation())
+  const call = makePool().run('later', [1e6], { signal: controller.signal })
+  controller.abort('heard')
+  expect(await reasonOf(call)).toBe('heard')
+})
+
 test('an abort wins over a result that has not been delivered', async () => {
   const pool = makePool()
   await pool.ready()

@@ -24,6 +24,19 @@ test('a slow call delays none of the others', async () => {
   await slow
 })
 
+test.each([2, 4])('long calls amid tiny ones still get all %i threads', async (threads) => {
+  const pool = makePool({ threads })
+  await pool.ready()
+  for (let round = 0; round < 10; round++) {
+    const tiny = times(20_000, (n) => pool.run('echo', [n]))
+    const long = times(threads, () => pool.run('hold', [ARRIVED, COUNT + round]))
+    pool.blockUntil(ARRIVED, threads * (round + 1))
+    pool.open(COUNT + round)
+    expect(new Set(await Promise.all(long)).size).toBe(threads)
+    expect((await Promise.all(tiny)).every((value, n) => value === n)).toBe(true)
+  }
+})
+
 test('a call goes to an idle thread before a new one starts', async () => {
   const pool = makePool({ threads: 4 })
   expect(pool.stats().threads).toBe(0)
