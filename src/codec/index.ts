@@ -10,7 +10,7 @@ import { checkTransfer, type Parcel } from './parcel.js'
 import type { Source } from './reader.js'
 import { dataCloneError, describe } from './refusal.js'
 
-export { discard, seize, type Parcel } from './parcel.js'
+export { discard, forward, seize, type Parcel } from './parcel.js'
 export type { Source } from './reader.js'
 
 /** A message. Copy it out at once: the next encode on this thread may overwrite it. */

@@ -1,7 +1,7 @@
 // What only a port can carry: transfers, shared memory and host objects.
 
 import { types } from 'node:util'
-import { MessagePort, type Transferable } from 'node:worker_threads'
+import { MessageChannel, MessagePort, type Transferable } from 'node:worker_threads'
 import { wrongType } from '../check.js'
 import { bufferSize, bytesOf } from './binary.js'
 import { lineageOf } from './lineage.js'
@@ -62,6 +62,30 @@ function mustStay(buffer: ArrayBuffer): boolean {
 export function seize(parcel: Parcel): Parcel {
   const values = structuredClone(parcel.values, { transfer: parcel.transfer })
   return { values, transfer: values.slice(0, parcel.transfer.length) as Transferable[] }
+}
+
+/** Posts a parcel that was seized earlier. */
+export function forward(port: MessagePort, parcel: Parcel): void {
+  try {
+    port.postMessage(parcel.values, parcel.transfer)
+  } catch {
+    parcel.values = parcel.values.map((each) => (each instanceof MessagePort ? renew(each) : each))
+    port.postMessage(
+      parcel.values,
+      parcel.values.slice(0, parcel.transfer.length) as Transferable[],
+    )
+  }
+}
+
+/** A port closes while it waits here if its other end does, and has no message left to give. */
+function renew(port: MessagePort): MessagePort {
+  try {
+    return structuredClone(port, { transfer: [port] })
+  } catch {
+    const { port1, port2 } = new MessageChannel()
+    port2.close()
+    return port1
+  }
 }
 
 /** Releases the values of a seized or received parcel, so that their other ends hear of it. */

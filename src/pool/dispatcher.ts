@@ -1,3 +1,4 @@
+import type { Snapshot } from '../../native/binding.js'
 import { checkArgs, checkOptions } from '../check.js'
 import { type Encoded, encodeArgs, encodeThrown, seize } from '../codec/index.js'
 import { WakepoolError } from '../errors.js'
@@ -217,7 +218,7 @@ export class Dispatcher implements Driver {
     const ready = new Promise<void>((resolve, reject) => {
       if (this.closed) throw closed('The threads will not get ready')
       // An earlier ALL_READY, or an earlier failure, is not the answer to this request.
-      this.catchUp()
+      this.#glance()
       this.#receiver.awaitingThreads.push({
         resolve,
         reject: (error) => {
@@ -236,16 +237,23 @@ export class Dispatcher implements Driver {
 
   stats(): PoolStats {
     if (this.#finalStats !== undefined) return { ...this.#finalStats, ...this.#ledger.totals }
-    const { threads, queued, running, ...rest } = this.catchUp()
+    const { threads, queued, running, ...rest } = this.#glance()
     return { threads, queued, running, ...this.#ledger.totals, ...rest }
   }
 
   /** Handles every message up to now, and returns the counts as of that instant. */
-  catchUp(): ReturnType<typeof native.poolSnapshot> {
+  catchUp(): Snapshot {
     const snapshot = native.poolSnapshot(this.#pool)
     while (this.#receiver.receive(false));
     attend()
     return snapshot
+  }
+
+  /** As `catchUp`, but from within a handler it lets no later message overtake that one. */
+  #glance(): Snapshot {
+    if (this.#receiver.depth === 0) return this.catchUp()
+    attend()
+    return native.poolSnapshot(this.#pool)
   }
 
   close(force: boolean): Promise<void> {
@@ -261,7 +269,7 @@ export class Dispatcher implements Driver {
     native.poolClose(this.#pool, force)
     this.#receiver.failAwaitingThreads()
     if (force) this.cancelAll(() => true, closed('The call was cancelled'))
-    this.catchUp()
+    this.#glance()
     return this.#closing
   }
 

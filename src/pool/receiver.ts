@@ -1,3 +1,4 @@
+import { forward } from '../codec/index.js'
 import { native } from '../native.js'
 import { closed, streamClosed, timedOut } from '../wire/failures.js'
 import { Inbound } from '../wire/inbound.js'
@@ -17,6 +18,8 @@ interface Waiter {
 export class Receiver {
   readonly inbound = new Inbound()
   readonly answers: Answers
+  /** Above 0 while a message is being handled. */
+  depth = 0
   /** Callers of `ready`. */
   readonly awaitingThreads: Waiter[] = []
   /** By the id of a cancelled call, who waits for its thread to be done with it. */
@@ -40,10 +43,15 @@ export class Receiver {
       while (!inbound.filled(native.poolReceive(this.#pool, inbound.buffer, collect)));
       if (!inbound.advance()) return false
     }
-    do {
-      if (inbound.kind === Kind.RETURNED || inbound.kind === Kind.THREW) this.#settle()
-      else this.#handle()
-    } while (inbound.advance())
+    this.depth++
+    try {
+      do {
+        if (inbound.kind === Kind.RETURNED || inbound.kind === Kind.THREW) this.#settle()
+        else this.#handle()
+      } while (inbound.advance())
+    } finally {
+      this.depth--
+    }
     return true
   }
 
@@ -128,7 +136,13 @@ export class Receiver {
   #postParcel(call: Call | undefined, thread: Thread): void {
     const parcel = call?.extras?.parcel
     if (parcel === undefined) return
-    thread.callPort.postMessage(parcel.values, parcel.transfer)
+    try {
+      forward(thread.callPort, parcel)
+    } catch (error) {
+      native.poolUnqueue(this.#pool, call!.id)
+      this.#ledger.totals.failed++
+      return this.#ledger.take(call!.id)?.reject(error, true)
+    }
     call!.extras!.parcel = undefined
     native.poolParcelPosted(this.#pool, thread.id)
   }

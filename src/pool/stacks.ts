@@ -14,7 +14,9 @@ export function addCallerStack(error: unknown, boundary: (...args: never[]) => u
   Reflect.defineProperty(error, 'stack', {
     configurable: true,
     get: () => (stack ??= own + framesOf(caller.stack)),
-    set: (value) => (stack = value),
+    set(value) {
+      stack = value
+    },
   })
 }
 

@@ -116,3 +116,18 @@ test('an uncaught error with no call running becomes a warning', async () => {
   expect((await warned)[0]).toMatchObject({ ...code('WORKER_DIED'), cause: { message: 'stray' } })
   expect(await pool.run('add', [1, 2])).toBe(3)
 })
+
+test.each(ways)(
+  '%s reports a module that kills each thread just after loading',
+  async (_, call) => {
+    const source = `${countLoad} Promise.reject(new Error('left behind')); export const a = () => {}`
+    const pool = makePool({ module: tempFile('stray.mjs', source) })
+    const warned = once(process, 'warning')
+    expect(await reasonOf(call(pool, 'a'))).toMatchObject({
+      ...code('LOAD'),
+      cause: { message: 'left behind' },
+    })
+    await warned
+    expect(pool.read(LOADS)).toBe(2)
+  },
+)

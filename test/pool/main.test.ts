@@ -92,3 +92,14 @@ test("a blocking call on one pool serves another pool's functions", async () => 
   expect(blocked.runSync('hold', [0, 1])).toBeTypeOf('number')
   await other
 })
+
+test('functions run in the order asked, even if they read the stats', async () => {
+  const pool = makePool()
+  await pool.ready()
+  const seen = []
+  const main = { note: (n) => void (pool.stats(), seen.push(n)) }
+  const call = pool.run('askMany', ['note', 5000, 0], { main })
+  pool.blockUntil(0)
+  await call
+  expect(seen).toEqual(Array.from({ length: 5000 }, (_, n) => n))
+})

@@ -249,3 +249,23 @@ describe('stats', () => {
     await pool.close()
   })
 })
+
+test.each([[[]], [['last']]])(
+  'a queued port whose other end sends %j and closes arrives so',
+  async (sent) => {
+    const pool = makePool()
+    const blocker = pool.run('hold', [ARRIVED, GATE])
+    const { port1, port2 } = new MessageChannel()
+    const readAll = (port, read = []) =>
+      new Promise((resolve) =>
+        port.on('message', (each) => read.push(each)).on('close', () => resolve(read)),
+      )
+    const call = pool.run(readAll, [port2], { transfer: [port2] })
+    for (const message of sent) port1.postMessage(message)
+    port1.close()
+    await pool.reaches(ARRIVED)
+    pool.open(GATE)
+    await blocker
+    expect(await call).toEqual(sent)
+  },
+)

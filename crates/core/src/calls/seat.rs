@@ -231,6 +231,9 @@ impl Seat {
         let worker = state.workers.get_mut(&self.id)?;
         worker.slots += 1;
         worker.calls.insert(job.id(), Running::new(now));
+        if !std::mem::replace(&mut worker.has_worked, true) {
+            state.barren_deaths = 0;
+        }
         state.waited += now.saturating_duration_since(job.submitted);
         if job.timeout.is_some() {
             state.set_deadline(self.id, job.id(), now, job.timeout);

@@ -43,6 +43,8 @@ pub(super) struct State {
     pub leaving: Vec<WorkerId>,
     pub last_worker: WorkerId,
     pub restarts: u64,
+    /// Threads in a row that were needed, and died before their first call.
+    pub barren_deaths: u32,
     /// While set, no thread starts.
     pub failure: Option<Failure>,
     /// Whether the owner waits for `AllReady`.
@@ -77,6 +79,7 @@ pub(super) struct Worker {
     /// Set when the thread takes its seat.
     pub consumer: Option<Consumer>,
     pub loaded: bool,
+    pub has_worked: bool,
     /// Messages that need no slot. They go before any call.
     pub inbox: VecDeque<Message>,
     /// Streams that want a slot back. They go before any new call.
@@ -100,6 +103,7 @@ impl Worker {
         Self {
             consumer: None,
             loaded: false,
+            has_worked: false,
             inbox: VecDeque::new(),
             resumes: VecDeque::new(),
             own: VecDeque::new(),

@@ -125,7 +125,12 @@ impl State {
         let Some((worker, mut calls)) = self.remove(pool, id, now) else {
             return;
         };
-        if !worker.loaded || pool.config.stateful {
+        // A module that kills each new thread just after loading has not loaded to any purpose.
+        let needed = self.wants_all || !worker.own.is_empty() || self.count_waiting(pool) > 0;
+        let barren = needed && !worker.has_worked;
+        self.barren_deaths += u32::from(barren);
+        let loaded = worker.loaded && !(barren && self.barren_deaths > 1);
+        if !loaded || pool.config.stateful {
             self.failure.get_or_insert(Failure {
                 worker: id,
                 at: now,
@@ -148,11 +153,7 @@ impl State {
         if ending == Ending::Evicted {
             self.outbox.push(Message::new(Kind::Stop, 0, id));
         }
-        let kind = if worker.loaded {
-            Kind::Died
-        } else {
-            Kind::LoadFailed
-        };
+        let kind = if loaded { Kind::Died } else { Kind::LoadFailed };
         let count = u32::try_from(calls.len()).unwrap_or(u32::MAX);
         self.outbox
             .push(Message::new(kind, 0, id).with_detail(count));
