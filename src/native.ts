@@ -8,7 +8,7 @@ function load(): typeof Binding {
       `wakepool could not load its binary for ${process.platform}-${process.arch}. ` +
         'For Linux, macOS and Windows on x64 and arm64, it comes among the optional dependencies: ' +
         'install again, on this platform, without omitting them. ' +
-        'To build one from source, install Rust (https://rustup.rs), run `npm ci` and `npm pack` ' +
+        'To build one from source, install Rust (https://rustup.rs), run `npm pack` ' +
         "in a clone of wakepool's repository, and install the tarball.",
       { cause },
     )
