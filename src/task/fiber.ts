@@ -5,7 +5,7 @@ import type { Scheduled, Scheduler } from './scheduler.js'
 
 // A fiber's flags.
 /** In its family's ready list. Its parent is then queued too, or running. */
-export const QUEUED = 1
+const QUEUED = 1
 /** It, or a descendant, is being polled. */
 export const RUNNING = 2
 /** A descendant is being dropped. */

@@ -14,7 +14,7 @@ interface Queued {
   _idleNext?: unknown
 }
 
-export interface Stepper {
+interface Stepper {
   /** Returns false to get no more calls. Must not throw. */
   step(): boolean
   /** Until the next step, all code that runs is someone else's. */

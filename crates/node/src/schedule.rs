@@ -1,4 +1,4 @@
-//! Explorations of schedules. `src/testing/explorer.ts` is the other end.
+//! Explorations of schedules. `search.ts` and `run.ts` in `src/testing` are the other end.
 
 use napi::{Error, Result, Status};
 use napi_derive::napi;
