@@ -64,6 +64,7 @@ class All<T> extends Race<T> {
 export function all<const Tasks extends readonly TaskLike<unknown>[]>(
   tasks: Tasks,
 ): Task<{ -readonly [Index in keyof Tasks]: ValueOf<Tasks[Index]> }>
+/** Runs any iterable of tasks side by side, and gives their values in order. */
 export function all<Each extends TaskLike<unknown>>(tasks: Iterable<Each>): Task<ValueOf<Each>[]>
 export function all(tasks: Iterable<unknown>): Task<unknown> {
   return new All(listTasks(tasks))
@@ -81,9 +82,11 @@ export type TimeoutOptions =
   | {
       /** Milliseconds from the first poll. */
       ms: number
+      /** How many polls may be pending. For sources that wake themselves. */
       polls?: number
     }
   | {
+      /** Milliseconds from the first poll. */
       ms?: number
       /** How many polls may be pending. For sources that wake themselves. */
       polls: number

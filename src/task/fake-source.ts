@@ -42,6 +42,7 @@ export class FakeSource extends Leaf<string> {
   readonly #name: string
   readonly #channel: Channel | undefined
 
+  /** Nothing happens until it is polled. */
   constructor(options: FakeSourceOptions) {
     super()
     const { remaining, name, channel } = checkOptions(options, CHECKS)

@@ -1,5 +1,6 @@
 /** What a `pollFn`'s `poll` returns while it has no value. */
 export const PENDING: unique symbol = Symbol('wakepool.PENDING')
+/** The type of {@link PENDING}. */
 export type Pending = typeof PENDING
 
 /** What a suspended task yields to its executor. Only `yield*` on another task makes one. */
@@ -15,6 +16,7 @@ export const SUSPENSION: Suspension = { [PENDING]: true }
  * combinators, or a generator that waits for other tasks with `yield*`. A task runs once.
  */
 export interface Task<T> {
+  /** For `yield*` and the executors. */
   [Symbol.iterator](): Iterator<Suspension, T, unknown>
 }
 

@@ -60,6 +60,7 @@ export interface TraceEvent {
 
 /** What `explore` and `replay` reject with when a run fails. Its `cause` is what failed. */
 export interface RaceError extends WakepoolError {
+  /** Tells this from wakepool's other errors. */
   readonly code: 'ERR_WAKEPOOL_RACE'
   /** Give this to `replay`, in any process and any later release. */
   readonly schedule: string
