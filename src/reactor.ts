@@ -48,6 +48,21 @@ export function attend(): void {
   queueVisit()
 }
 
+/** Whether this thread has had its stint, and owes its event loop a turn. */
+export function isStintOver(): boolean {
+  return !native.bellHasTime(ownBell())
+}
+
+/** Calls back from the event loop, in a new stint. */
+export function breathe(callback: () => void): void {
+  setImmediate(() => {
+    native.bellBeginStint(ownBell(), false)
+    // That took any ring.
+    attend()
+    callback()
+  })
+}
+
 function queueStep(): void {
   if (stepQueued) return
   stepQueued = true
@@ -66,7 +81,7 @@ function queueVisit(): void {
 function step(): void {
   stepQueued = false
   if (!isExpecting()) return
-  if (native.bellLinger(bell)) {
+  if (native.bellLinger(bell, false)) {
     // The ring may have been about anything.
     queueVisit()
     if (turnExpecting(false) && isExpecting()) queueStep()
@@ -78,7 +93,7 @@ function step(): void {
 /** Looks everywhere, from the event loop. A driver that leaves work undone has rung the bell. */
 function visit(): void {
   visitQueued = false
-  native.bellBeginStint(ownBell())
+  native.bellBeginStint(ownBell(), false)
   let left = false
   try {
     if (turnAll(false)) queueStep()
@@ -140,8 +155,8 @@ export function block(ms: number): void {
   ownBell()
   // What is taken from the bell here must not be missed by the event loop later.
   if (drivers.length > 0) queueVisit()
-  if (ms > 0 && isExpecting() && native.bellLinger(bell) && turnExpecting(true)) return
-  native.bellBeginStint(bell)
+  if (ms > 0 && isExpecting() && native.bellLinger(bell, true) && turnExpecting(true)) return
+  native.bellBeginStint(bell, true)
   const due = Math.min(ms, tickAll(true))
   if (!turnAll(true) && due > 0 && native.bellPark(bell, due)) turnAll(true)
 }

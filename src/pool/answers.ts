@@ -1,7 +1,7 @@
 import { encode, type Encoded, encodeThrown } from '../codec/index.js'
 import { native } from '../native.js'
 import type { Inbound } from '../wire/inbound.js'
-import { ANSWER, REBUFF } from '../wire/kind.js'
+import { ANSWER, REBUFF, UNHEARD } from '../wire/kind.js'
 import { stage } from '../wire/outbound.js'
 import type { Call } from './call.js'
 import type { Crew } from './crew.js'
@@ -23,8 +23,10 @@ export class Answers {
   serve(inbound: Inbound, call: Call | undefined): void {
     const { worker, detail: request } = inbound
     const port = this.#crew.get(worker)?.port
-    // A cancelled call's thread gives up its own requests.
-    if (call === undefined) return inbound.skip(port)
+    if (call === undefined) {
+      inbound.skip(port)
+      return this.tell(UNHEARD, worker, request, encode(undefined))
+    }
     const rebuff = (error: unknown): void => this.#reply(REBUFF, worker, request, error)
     const answer = (value: unknown): void => this.#reply(ANSWER, worker, request, value)
     this.owed++

@@ -301,6 +301,7 @@ export class Dispatcher implements Driver {
     if (this.#crew.size > 0) return
     this.#finalStats = stats
     native.poolFree(this.#pool)
+    native.blobFreeSpares()
     removeDriver(this)
     forgetAtExit(this)
     this.#finishClosing!()

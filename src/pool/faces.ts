@@ -9,14 +9,9 @@ import { Call } from './call.js'
 import type { Dispatcher } from './dispatcher.js'
 import { addCallerStack, rejection } from './stacks.js'
 
-let newestResolve: (value: unknown) => void
-const keepResolve = (resolve: typeof newestResolve): void => {
-  newestResolve = resolve
-}
-
 class PromiseCall extends Call {
-  readonly promise = new Promise(keepResolve)
-  readonly #resolve = newestResolve
+  #resolve!: (value: unknown) => void
+  readonly promise = new Promise((resolve) => (this.#resolve = resolve))
 
   resolve(value: unknown): void {
     this.#resolve(value)

@@ -1,6 +1,10 @@
+import { breathe, isStintOver } from '../reactor.js'
 import { rejection } from './stacks.js'
 
 export const DONE: IteratorReturnResult<undefined> = Object.freeze({ value: undefined, done: true })
+
+/** Values on hand are read from microtasks. This often, the event loop's due is checked. */
+const READS_PER_CHECK = 4
 
 /** What `next` gives. A promise here is a rejection. */
 export type Step<T> = IteratorResult<T, undefined> | Promise<never>
@@ -10,6 +14,7 @@ export abstract class Feed<T> implements AsyncIterableIterator<T> {
   readonly #readers: ((step: Step<T>) => void)[] = []
   /** Whatever `take` brings about, `#step` sees on its way out. */
   #taking = false
+  #reads = 0
   #ending: { error: unknown; ours: boolean } | 'done' | undefined
 
   /** The next value, if one is ready. Never throws. */
@@ -55,7 +60,9 @@ export abstract class Feed<T> implements AsyncIterableIterator<T> {
   }
 
   next(): Promise<IteratorResult<T, undefined>> {
-    const step = this.#readers.length === 0 ? this.#step() : undefined
+    const breathes = ++this.#reads % READS_PER_CHECK === 0 && isStintOver()
+    if (breathes) breathe(() => this.notify())
+    const step = this.#readers.length === 0 && !breathes ? this.#step() : undefined
     if (step !== undefined) return Promise.resolve(step)
     return new Promise((resolve) => this.#readers.push(resolve))
   }

@@ -135,7 +135,8 @@ export class Receiver {
 
   #postParcel(call: Call | undefined, thread: Thread): void {
     const parcel = call?.extras?.parcel
-    if (parcel === undefined) return
+    if (parcel === undefined || !native.poolPostParcel(this.#pool, thread.id, call!.id, false))
+      return
     try {
       forward(thread.callPort, parcel)
     } catch (error) {
@@ -144,7 +145,7 @@ export class Receiver {
       return this.#ledger.take(call!.id)?.reject(error, true)
     }
     call!.extras!.parcel = undefined
-    native.poolParcelPosted(this.#pool, thread.id)
+    native.poolPostParcel(this.#pool, thread.id, call!.id, true)
   }
 
   #cancelled(id: number, reason: () => Error): void {

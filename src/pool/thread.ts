@@ -141,7 +141,7 @@ export class Thread {
       const { cause } = this.thrown as { cause: Error | undefined }
       const text =
         typeof cause?.message === 'string' ? `${cause.name}: ${cause.message}` : inspect(cause)
-      return `${text}. Mend this error's cause.`
+      return `${text.replace(/\.$/, '')}. Mend this error's cause.`
     }
     if (this.#stopped) {
       return 'it was stopped, because a cancelled call outlasted its grace. Have calls watch currentCall(), or raise grace.'

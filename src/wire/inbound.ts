@@ -79,6 +79,8 @@ export class Inbound implements Source {
   /** Passes over the frame's value, keeping `port` in step. */
   skip(port: MessagePort | undefined): void {
     if (this.hasParcel) discardParcel(port)
+    // It may have had blobs, which `trim` frees.
+    this.#largeAt = now()
   }
 
   takeString(): string {

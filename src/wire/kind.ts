@@ -24,6 +24,7 @@ export const ALL_READY = 20
 export const DIED = 21
 export const LOAD_FAILED = 22
 export const LOST = 23
+export const UNHEARD = 24
 
 /** The largest `detail`. As a time it means never, and as a target, the first argument. */
 export const MAX_DETAIL = 2 ** 32 - 1

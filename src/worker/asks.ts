@@ -36,14 +36,13 @@ export class Asks {
         settle(failed, value, cancelled) {
           if (state === 'awaited') native.seatAwaitAnswers(seat, call, -1)
           state = 'settled'
-          // Cancelling a call must not end its thread over a promise that nobody awaits.
-          if (cancelled) answer.catch(() => {})
+          if (cancelled) answer.silence()
           if (failed) reject(value)
           else resolve(value)
         },
       })
     })
-    answer.onAwait = () => {
+    answer.chain.onAwait = () => {
       if (state !== 'unawaited') return
       state = 'awaited'
       native.seatAwaitAnswers(seat, call, 1)
@@ -71,35 +70,38 @@ export class Asks {
     this.#pending.set(this.#last, request)
   }
 
-  settle(number: number, failed: boolean, value: unknown): void {
+  settle(number: number, failed: boolean, value: unknown, cancelled = false): void {
     const request = this.#pending.get(number)
     this.#pending.delete(number)
-    request?.settle(failed, value, false)
+    request?.settle(failed, value, cancelled)
   }
 
-  /** Fails the requests of a cancelled call. The owner will not answer them all. */
+  /** Fails the requests of a cancelled call. */
   cancel(call: number, reason: unknown): void {
     for (const [number, request] of this.#pending) {
-      if (request.call !== call) continue
-      this.#pending.delete(number)
-      request.settle(true, reason, true)
+      if (request.call === call) this.settle(number, true, reason, true)
     }
   }
 }
 
-/** A promise that knows when something starts to wait for its value. */
+/** A promise that, with all those chained on it, knows when something waits for a value. */
 class Answer extends Promise<unknown> {
-  onAwait: (() => void) | undefined
-
-  static override get [Symbol.species](): PromiseConstructor {
-    return Promise
-  }
+  chain: { onAwait?(): void; readonly links: Answer[] } = { links: [this] }
 
   override then<A = unknown, B = never>(
     onValue?: ((value: unknown) => A | PromiseLike<A>) | null,
     onError?: ((reason: unknown) => B | PromiseLike<B>) | null,
   ): Promise<A | B> {
-    if (onValue) this.onAwait?.()
-    return super.then(onValue, onError)
+    const next = super.then(onValue, onError)
+    const link = next as Promise<unknown> as Answer
+    link.chain = this.chain
+    this.chain.links.push(link)
+    if (onValue) this.chain.onAwait?.()
+    return next
+  }
+
+  /** Cancelling a call must not end its thread over a promise that nobody awaits. */
+  silence(): void {
+    for (const link of this.chain.links.splice(0)) link.catch(() => {})
   }
 }

@@ -2,7 +2,7 @@ import { types } from 'node:util'
 import { nextTick } from '../clock.js'
 import { encodeThrown } from '../codec/index.js'
 import { native } from '../native.js'
-import { attend, type Driver, ownBell } from '../reactor.js'
+import { attend, type Driver } from '../reactor.js'
 import { isTask, runAsync, type Task } from '../task/index.js'
 import { streamClosed, timedOut } from '../wire/failures.js'
 import { discardParcel } from '../wire/inbound.js'
@@ -218,6 +218,9 @@ export class Runner implements Driver, StreamHost {
       case Kind.REBUFF:
         this.asks.settle(detail, kind === Kind.REBUFF, inbound.value(this.link.port))
         break
+      case Kind.UNHEARD:
+        this.asks.settle(detail, true, AbortSignal.abort().reason, true)
+        break
       case Kind.DISCARD:
         discardParcel(this.link.callPort)
         break
@@ -243,10 +246,5 @@ export class Runner implements Driver, StreamHost {
     this.#pausedStreams++
     // Not now: the stream may not have been noted as suspended yet.
     void resolved.then(() => this.#goOn())
-  }
-
-  breathed(): void {
-    native.bellBeginStint(ownBell())
-    this.#goOn()
   }
 }

@@ -1,5 +1,5 @@
 import { wrongType } from '../check.js'
-import { setImmediate } from '../clock.js'
+import { breathe } from '../reactor.js'
 import { YIELDED } from '../wire/kind.js'
 import { encodeResult } from './current.js'
 import type { Link } from './link.js'
@@ -16,8 +16,6 @@ export interface StreamHost extends Host {
   within<T>(call: Running, code: () => T): T
   /** Looks for other work, now that a stream has given up its slot. */
   paused(): void
-  /** Starts a new stint, after a turn of the event loop. */
-  breathed(): void
 }
 
 /** Sends the values of what a stream's target returned, until it ends or is cancelled. */
@@ -44,8 +42,7 @@ export async function produce(host: StreamHost, call: Running, result: unknown):
       const flow = host.link.yield(YIELDED, call.id, encodeResult(value))
       if (flow === CONTINUE) continue
       if (flow === BREATHE) {
-        await new Promise((resolve) => setImmediate(resolve))
-        host.breathed()
+        await new Promise<void>(breathe)
       } else if (flow === PAUSE) {
         await new Promise<void>((resolve) => {
           call.resume = resolve

@@ -131,3 +131,15 @@ test.each(ways)(
     expect(pool.read(LOADS)).toBe(2)
   },
 )
+
+test("one thread's failure to load does not keep another from being replaced", async () => {
+  const source = `if (${countLoad} === 1) throw new Error('only once')
+    export const exit = () => process.exit(1), one = () => 1`
+  const pool = makePool({ module: tempFile('once.mjs', source), threads: 2 })
+  await pool.run('one')
+  await expect(pool.ready()).rejects.toThrow('only once')
+  expect(await Promise.all([reasonOf(pool.run('exit')), pool.run('one')])).toMatchObject([
+    code('WORKER_DIED'),
+    1,
+  ])
+})

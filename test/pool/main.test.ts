@@ -103,3 +103,26 @@ test('functions run in the order asked, even if they read the stats', async () =
   await call
   expect(seen).toEqual(Array.from({ length: 5000 }, (_, n) => n))
 })
+
+test('cancelling a call spares its thread, whatever is chained on its questions', async () => {
+  const pool = makePool()
+  const thread = await pool.run('id')
+  const controller = new AbortController()
+  const main = { never: () => new Promise(() => controller.abort('enough')) }
+  const options = { main, signal: controller.signal }
+  expect(await reasonOf(pool.run('chainOnMain', ['never', 0], options))).toBe('enough')
+  await pool.reaches(0)
+  expect([await pool.run('later', [5]), await pool.run('id')]).toEqual([undefined, thread])
+})
+
+test('a question that comes after its call was cancelled still settles', async () => {
+  const pool = makePool()
+  await pool.ready()
+  const controller = new AbortController()
+  const options = { main: { unheard: () => expect.unreachable() }, signal: controller.signal }
+  const calls = [reasonOf(pool.run('chainOnMain', ['unheard', 0], options)), pool.run('bump', [1])]
+  pool.blockUntil(1)
+  controller.abort('enough')
+  await pool.reaches(0)
+  expect(await Promise.all(calls)).toEqual(['enough', 1])
+})

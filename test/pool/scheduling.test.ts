@@ -79,6 +79,31 @@ test('a timer that a call leaves behind fires while the pool idles', async () =>
 })
 
 describe('event loops keep turning', () => {
+  test("a worker's, between calls that block on the owner", async () => {
+    const pool = makePool()
+    const fired = await Promise.all(
+      times(4, () => pool.run('workAndAsk', [], { main: { note() {} } })),
+    )
+    expect(fired.at(-1)).toBe(true)
+  })
+
+  test.each([
+    ['map', 'echo', times(50, (n) => n)],
+    ['stream', 'count', [50]],
+  ])("the owner's, while it reads what %s has on hand", async (method, target, input) => {
+    const pool = makePool()
+    const values = pool[method](target, input)
+    await values.next()
+    await pool.run('id')
+    let turned = false
+    setTimeout(() => (turned = true))
+    for (let n = 0; n < 20; n++) {
+      await values.next()
+      for (const end = performance.now() + 1; performance.now() < end;);
+    }
+    expect(turned).toBe(true)
+  })
+
   test.each([1, 2000])("the owner's, with %i calls in flight", async (width) => {
     const pool = makePool()
     await pool.ready()

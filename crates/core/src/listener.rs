@@ -14,6 +14,8 @@ pub struct Listener {
     bell: Arc<Bell>,
     spinner: RefCell<Spinner>,
     stint_ends: Cell<Instant>,
+    /// Kept apart, because a blocking wait gives the event loop no turn.
+    blocked_stint_ends: Cell<Instant>,
 }
 
 impl Listener {
@@ -22,6 +24,7 @@ impl Listener {
             bell: Arc::new(bell),
             spinner: RefCell::default(),
             stint_ends: Cell::new(Instant::now()),
+            blocked_stint_ends: Cell::new(Instant::now()),
         }
     }
 
@@ -30,8 +33,12 @@ impl Listener {
     }
 
     /// Starts a stint of work, and takes any ring: the caller is about to look everywhere.
-    pub fn begin_stint(&self) {
-        self.stint_ends.set(Instant::now() + STINT);
+    pub fn begin_stint(&self, blocked: bool) {
+        let ends = Instant::now() + STINT;
+        self.blocked_stint_ends.set(ends);
+        if !blocked {
+            self.stint_ends.set(ends);
+        }
         self.bell.take();
     }
 
@@ -42,8 +49,13 @@ impl Listener {
     }
 
     /// Spins for a ring, if the stint is still on, and takes it.
-    pub fn linger(&self) -> bool {
+    pub fn linger(&self, blocked: bool) -> bool {
         let now = Instant::now();
-        self.has_time(now) && self.spinner.borrow_mut().spin(&self.bell, now)
+        let ends = if blocked {
+            &self.blocked_stint_ends
+        } else {
+            &self.stint_ends
+        };
+        now < ends.get() && self.spinner.borrow_mut().spin(&self.bell, now)
     }
 }

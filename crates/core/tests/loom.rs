@@ -209,7 +209,6 @@ impl Play {
     fn close(mut self) -> ([Option<Kind>; 2], [usize; 2]) {
         self.owner.close(false);
         self.receive_until(|play| !play.owner.tick(Instant::now()).busy);
-        self.receive();
         self.threads.into_iter().for_each(|it| it.0.join().unwrap());
         (
             self.outcomes,

@@ -64,10 +64,8 @@ fn copy_string<T, Unit>(
     const { assert!(size_of::<T>() == size_of::<Unit>()) };
     let (env, value, mut length) = (text.value().env, text.raw(), 0);
     // SAFETY: the value is live, and with no buffer this only reports the length.
-    check_status!(
-        unsafe { get(env, value, null_mut(), 0, &mut length) },
-        "expected a string"
-    )?;
+    let status = unsafe { get(env, value, null_mut(), 0, &mut length) };
+    check_status!(status, "expected a string")?;
     let mut units = allocate(length + 1)?;
     // SAFETY: there is room for `length` units and a terminator. Node reports how many it wrote.
     unsafe {
@@ -122,8 +120,9 @@ pub fn blob_take_bytes(mut target: Uint8ArraySlice) -> Result<()> {
     }
 }
 
-/// Frees the memory that is kept for the next blobs.
+/// Frees the memory that is kept for the next blobs, and any blobs that were never taken.
 #[napi(catch_unwind)]
 pub fn blob_free_spares() {
+    drop(ARRIVED.take());
     spares::free();
 }

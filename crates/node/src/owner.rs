@@ -193,8 +193,10 @@ pub fn pool_tell(
 }
 
 #[napi(catch_unwind)]
-pub fn pool_parcel_posted(pool: u32, worker: u32) -> Result<()> {
-    with(pool, |pool| pool.owner.parcel_posted(worker))
+pub fn pool_post_parcel(pool: u32, worker: u32, call: f64, posted: bool) -> Result<bool> {
+    with(pool, |pool| {
+        pool.owner.post_parcel(worker, call as u64, posted)
+    })
 }
 
 #[napi(catch_unwind)]

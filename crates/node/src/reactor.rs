@@ -1,7 +1,7 @@
 //! A JavaScript thread's bell: the one thing that it waits on.
 
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use napi::bindgen_prelude::Function;
 use napi::{Env, Result};
@@ -32,14 +32,19 @@ pub fn bell_create(env: &Env, on_ring: Function<(), ()>) -> Result<u32> {
 
 /// Starts about a millisecond of work, and takes any ring.
 #[napi(catch_unwind)]
-pub fn bell_begin_stint(bell: u32) -> Result<()> {
-    listener(bell).map(|listener| listener.begin_stint())
+pub fn bell_begin_stint(bell: u32, blocked: bool) -> Result<()> {
+    listener(bell).map(|listener| listener.begin_stint(blocked))
+}
+
+#[napi(catch_unwind)]
+pub fn bell_has_time(bell: u32) -> Result<bool> {
+    listener(bell).map(|listener| listener.has_time(Instant::now()))
 }
 
 /// Spins briefly for a ring. False if none came, or the stint is over.
 #[napi(catch_unwind)]
-pub fn bell_linger(bell: u32) -> Result<bool> {
-    listener(bell).map(|listener| listener.linger())
+pub fn bell_linger(bell: u32, blocked: bool) -> Result<bool> {
+    listener(bell).map(|listener| listener.linger(blocked))
 }
 
 /// Sleeps until a ring, for `ms` at most, and perhaps for less.

@@ -21,24 +21,22 @@ impl Summons {
         let name = env.create_string("wakepool")?;
         let mut raw = null_mut();
         // SAFETY: the environment and both values are live, and the other pointers are optional.
-        check_status!(
-            unsafe {
-                sys::napi_create_threadsafe_function(
-                    env.raw(),
-                    callback.raw(),
-                    null_mut(),
-                    name.raw(),
-                    0,
-                    1,
-                    null_mut(),
-                    None,
-                    null_mut(),
-                    None,
-                    &mut raw,
-                )
-            },
-            "expected a function"
-        )?;
+        let status = unsafe {
+            sys::napi_create_threadsafe_function(
+                env.raw(),
+                callback.raw(),
+                null_mut(),
+                name.raw(),
+                0,
+                1,
+                null_mut(),
+                None,
+                null_mut(),
+                None,
+                &mut raw,
+            )
+        };
+        check_status!(status, "expected a function")?;
         // SAFETY: `raw` was just made, on this thread.
         check_status!(unsafe { sys::napi_unref_threadsafe_function(env.raw(), raw) })?;
 

@@ -32,6 +32,11 @@ impl Backlog {
         job
     }
 
+    pub fn put_back(&mut self, job: Job) {
+        let jobs = &mut self.front.jobs;
+        jobs.insert(jobs.partition_point(|other| other.id() < job.id()), job);
+    }
+
     fn position(&self, call: CallId) -> Option<usize> {
         let found = self.front.jobs.binary_search_by_key(&call, Job::id).ok();
         found.filter(|&index| !is_blank(&self.front.jobs[index]))

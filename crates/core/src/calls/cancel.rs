@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::call::{Slot, Stage};
+use super::call::{Parcel, Slot, Stage};
 use super::state::{Pool, State};
 use super::threads::Ending;
 use super::{CallId, Kind, Message, WorkerId};
@@ -19,10 +19,10 @@ impl State {
             return true;
         }
         self.workers.iter_mut().any(|(&id, worker)| {
-            let Some((_, posted)) = worker.held.take_if(|(job, _)| job.id() == call) else {
+            let Some(held) = worker.held.take_if(|held| held.job.id() == call) else {
                 return false;
             };
-            if posted {
+            if held.parcel == Parcel::Posted {
                 worker
                     .inbox
                     .push_back(Message::new(Kind::Discard, call, id));

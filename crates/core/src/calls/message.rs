@@ -73,6 +73,8 @@ kinds! {
     LoadFailed,
     /// To the owner: the call fails because of how this thread ended.
     Lost,
+    /// To a thread: the `Ask` numbered `detail` came after its call had been cancelled.
+    Unheard,
 }
 
 /// A long run of data that travels beside a payload's bytes, to be copied only once each way.

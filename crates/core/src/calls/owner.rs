@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::call::{Job, Running, Slot, Stage};
+use super::call::{Job, Parcel, Running, Slot, Stage};
 use super::state::{Pool, State, Worker};
 use super::{CallId, Config, Invitation, Kind, Message, WorkerId};
 use crate::Bell;
@@ -178,16 +178,23 @@ impl Owner {
         });
     }
 
-    /// The reply to `WantParcel`.
-    pub fn parcel_posted(&self, id: WorkerId) {
-        self.pool.with_state(|state| {
-            if let Some(worker) = state.workers.get_mut(&id)
-                && let Some((_, posted)) = &mut worker.held
-            {
-                *posted = true;
+    /// Replies to `WantParcel`: once before posting, and once `posted`.
+    /// False if the thread no longer holds the call, which then needs its parcel elsewhere.
+    pub fn post_parcel(&self, id: WorkerId, call: CallId, posted: bool) -> bool {
+        let noted = self.pool.with_state(|state| {
+            let worker = state.workers.get_mut(&id)?;
+            let held = worker.held.as_mut().filter(|held| held.job.id() == call)?;
+            held.parcel = if posted {
+                Parcel::Posted
+            } else {
+                Parcel::Posting
+            };
+            if posted {
                 worker.ring();
             }
+            Some(())
         });
+        noted.is_some()
     }
 
     /// Counts a stream's values as read.
@@ -248,7 +255,12 @@ impl Owner {
             ];
             state.alarm = dues.into_iter().flatten().min();
             let due = state.alarm.map(|due| due.saturating_duration_since(now));
-            Outlook { due, busy }
+            // A thread rings only after it unlocks, so a last result may be here unannounced.
+            let unread = !(state.outbox.messages.is_empty() && self.collected.is_empty());
+            Outlook {
+                due,
+                busy: busy || unread,
+            }
         })
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::call::{Job, Running};
+use super::call::{Held, Job, Parcel, Running};
 use super::state::{Pool, State};
 use super::threads::Ending;
 use super::{CallId, Flow, Kind, Message, WorkerId};
@@ -172,14 +172,15 @@ impl Seat {
         let pool = &*self.pool;
         let worker = state.workers.get_mut(&self.id)?;
         if worker.held.is_some() {
-            let (job, _) = worker.held.take_if(|(_, posted)| *posted)?;
-            return self.start(state, job, now);
+            let held = worker.held.take_if(|held| held.parcel == Parcel::Posted)?;
+            return self.start(state, held.job, now);
         }
         if worker.slots >= pool.config.concurrency {
             return None;
         }
         let sharing = worker.slots > 0;
-        let job = if worker.resumes.is_empty() && !self.own_call_is_next(state) {
+        let own = !worker.resumes.is_empty() || self.own_call_is_next(state);
+        let job = if !own {
             let reserved = if sharing { state.free_threads(pool) } else { 0 };
             let beyond = state.backlog.blanks + reserved;
             let consumer = state.workers.get_mut(&self.id)?.consumer.as_mut()?;
@@ -210,7 +211,11 @@ impl Seat {
         state
             .outbox
             .push(Message::new(Kind::WantParcel, job.id(), self.id));
-        state.workers.get_mut(&self.id)?.held = Some((job, false));
+        state.workers.get_mut(&self.id)?.held = Some(Held {
+            job,
+            own,
+            parcel: Parcel::Wanted,
+        });
         None
     }
 

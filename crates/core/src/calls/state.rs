@@ -8,7 +8,7 @@ use crossbeam_utils::CachePadded;
 use rustc_hash::FxHashMap;
 
 use super::backlog::Backlog;
-use super::call::{Job, Running, Slot};
+use super::call::{Held, Job, Running, Slot};
 use super::{CallId, Config, Message, WorkerId};
 use crate::Bell;
 use crate::queue::{Consumer, Queue};
@@ -86,9 +86,8 @@ pub(super) struct Worker {
     pub resumes: VecDeque<CallId>,
     /// Calls for this thread alone.
     pub own: VecDeque<Job>,
-    /// A call that waits for its parcel, and whether that has been posted.
-    /// No later call starts here before it.
-    pub held: Option<(Job, bool)>,
+    /// No later call starts here before this one.
+    pub held: Option<Held>,
     pub calls: FxHashMap<CallId, Running>,
     /// How many of `calls` are `Slot::Held`.
     pub slots: usize,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::call::{Job, Stage};
+use super::call::{Job, Parcel, Stage};
 use super::state::{Failure, Pool, State, Worker};
 use super::{CallId, Kind, Message, WorkerId};
 use crate::sync::atomic::Ordering::Relaxed;
@@ -111,7 +111,7 @@ impl State {
         });
         let mut worker = self.workers.remove(&id)?;
         // Its parcel may be on the way there, and cannot be had back.
-        calls.extend(worker.held.take().map(|(job, _)| job.id()));
+        calls.extend(worker.held.take().map(|held| held.job.id()));
         self.note_staffing(pool);
         if let Some(consumer) = &mut worker.consumer {
             pool.queue.withdraw(&mut self.backlog.front, consumer);
@@ -119,8 +119,21 @@ impl State {
         Some((worker, calls))
     }
 
+    fn put_back_held(&mut self, id: WorkerId) {
+        if let Some(worker) = self.workers.get_mut(&id)
+            && let Some(held) = worker.held.take_if(|held| held.parcel == Parcel::Wanted)
+        {
+            if held.own {
+                worker.own.push_front(held.job);
+            } else {
+                self.backlog.put_back(held.job);
+            }
+        }
+    }
+
     /// Fails the calls on a thread that has ended or must, and replaces it.
     pub fn lose(&mut self, pool: &Pool, id: WorkerId, ending: Ending, now: Instant) {
+        self.put_back_held(id);
         let was_working = self.workers.get(&id).is_some_and(|it| !it.calls.is_empty());
         let Some((worker, mut calls)) = self.remove(pool, id, now) else {
             return;
@@ -138,6 +151,8 @@ impl State {
             self.wants_all = false;
         } else {
             self.restarts += 1;
+            // Its work shows that the module can load, whatever became of another thread.
+            self.failure.take_if(|_| worker.has_worked);
         }
         // One that dies idle is replaced only on demand: it may do so every time.
         let replace = !worker.own.is_empty() || (was_working && !self.closing);
