@@ -1,7 +1,7 @@
 // Bundles src/ into dist/. CommonJS holds the one copy of the code and its state;
 // each ES module entry only names its exports.
 
-import { existsSync, rmSync, writeFileSync } from 'node:fs'
+import { rmSync, writeFileSync } from 'node:fs'
 import { build } from 'rolldown'
 
 const entries = {
@@ -9,11 +9,10 @@ const entries = {
   testing: 'src/testing/index.ts',
   worker: 'src/worker/main.ts',
 }
-const input = Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)))
 
 rmSync('dist', { recursive: true, force: true })
 const { output } = await build({
-  input,
+  input: entries,
   platform: 'node',
   external: [/native\/binding\.js$/, '@sinonjs/fake-timers'],
   makeAbsoluteExternalsRelative: false,

@@ -7,3 +7,6 @@ const { uptime } = process
 
 /** Monotonic milliseconds. */
 export const now = (): number => uptime() * 1e3
+
+/** Node takes a longer delay for 1 ms. */
+export const MAX_DELAY = 2 ** 31 - 1

@@ -21,6 +21,7 @@ export class WakepoolError extends Error {
   /** With `ERR_WAKEPOOL_WORKER_DIED`, the thread's exit code where it is known. */
   declare readonly exitCode?: number
 
+  /** wakepool makes these itself. */
   constructor(code: WakepoolErrorCode, message: string, options?: { cause?: unknown }) {
     super(message, options)
     this.code = code

@@ -1,9 +1,8 @@
 // Where this thread waits for other threads: on its event loop, or blocked.
 
-import { clearTimeout, now, setImmediate, setTimeout } from './clock.js'
+import { clearTimeout, MAX_DELAY, now, setImmediate, setTimeout } from './clock.js'
 import { native } from './native.js'
 
-const MAX_DELAY = 2 ** 31 - 1
 const resolved = Promise.resolve()
 
 /** Something on this thread that other threads send messages to. */

@@ -3,7 +3,7 @@ import type { MainFunctions } from './main-functions.js'
 import type { Watcher } from './signals.js'
 
 /** What only some calls have. */
-export interface Extras extends Watcher {
+interface Extras extends Watcher {
   parcel: Parcel | undefined
   signal: AbortSignal | undefined
   main: MainFunctions | undefined

@@ -29,11 +29,13 @@ export abstract class Caller<Exports, Inline> {
     target: Name,
     ...rest: CallRest<Exports[Name]>
   ): Promise<Result<ReturnOf<Exports[Name]>>>
+  /** The same, for a function that captures nothing. It is sent as source text. */
   run<Args extends unknown[], R>(
     target: InlineTarget<Inline, Args, R>,
     args: [...Args],
     options?: CallOptions,
   ): Promise<Result<R>>
+  /** The same, for a function that captures nothing. It is sent as source text. */
   run<Args extends unknown[], R>(
     target: InlineTarget<Inline, Args, R>,
     ...rest: InlineRest<Args>
@@ -47,11 +49,13 @@ export abstract class Caller<Exports, Inline> {
     target: Name,
     ...rest: CallRest<Exports[Name]>
   ): Result<ReturnOf<Exports[Name]>>
+  /** The same, for a function that captures nothing. It is sent as source text. */
   runSync<Args extends unknown[], R>(
     target: InlineTarget<Inline, Args, R>,
     args: [...Args],
     options?: CallOptions,
   ): Result<R>
+  /** The same, for a function that captures nothing. It is sent as source text. */
   runSync<Args extends unknown[], R>(
     target: InlineTarget<Inline, Args, R>,
     ...rest: InlineRest<Args>
@@ -65,11 +69,13 @@ export abstract class Caller<Exports, Inline> {
     target: Name,
     ...rest: CallRest<Exports[Name]>
   ): Task<Result<ReturnOf<Exports[Name]>>>
+  /** The same, for a function that captures nothing. It is sent as source text. */
   task<Args extends unknown[], R>(
     target: InlineTarget<Inline, Args, R>,
     args: [...Args],
     options?: CallOptions,
   ): Task<Result<R>>
+  /** The same, for a function that captures nothing. It is sent as source text. */
   task<Args extends unknown[], R>(
     target: InlineTarget<Inline, Args, R>,
     ...rest: InlineRest<Args>
@@ -86,11 +92,13 @@ export abstract class Caller<Exports, Inline> {
     target: Name,
     ...rest: CallRest<Exports[Name]>
   ): AsyncIterableIterator<Yield<ReturnOf<Exports[Name]>>>
+  /** The same, for a function that captures nothing. It is sent as source text. */
   stream<Args extends unknown[], R>(
     target: InlineTarget<Inline, Args, R>,
     args: [...Args],
     options?: CallOptions,
   ): AsyncIterableIterator<Yield<R>>
+  /** The same, for a function that captures nothing. It is sent as source text. */
   stream<Args extends unknown[], R>(
     target: InlineTarget<Inline, Args, R>,
     ...rest: InlineRest<Args>
@@ -108,7 +116,10 @@ export abstract class Caller<Exports, Inline> {
    * Refuses new calls, lets accepted ones finish, and ends the threads.
    * With `force`, accepted calls are rejected at once instead.
    */
-  async close(options?: { force?: boolean | undefined }): Promise<void> {
+  async close(options?: {
+    /** Rejects accepted calls at once. */
+    force?: boolean | undefined
+  }): Promise<void> {
     await this.#dispatcher.close(checkOptions(options, closeChecks).force ?? false)
   }
 

@@ -38,7 +38,7 @@ export class Crew {
   start(id: number): void {
     const { config, module, className, worker } = this.#settings
     const ticket = native.poolTicket(this.#pool)
-    const thread = new Thread(id)
+    const thread = new Thread(id, module)
     this.#threads.set(id, thread)
     try {
       const boot = { ticket, concurrency: config.concurrency, module, className }

@@ -33,6 +33,7 @@ export class Dispatcher implements Driver {
   readonly #targets: Targets
   readonly #crew: Crew
   readonly #receiver: Receiver
+  #preparedTarget = 0
   #closing: Promise<void> | undefined
   #finishClosing: (() => void) | undefined
   /** Set once the native pool is freed. Its handle may then be another pool's. */
@@ -84,21 +85,9 @@ export class Dispatcher implements Driver {
     args: unknown,
     options?: CheckedCallOptions,
   ): number {
-    const { totals } = this.#ledger
-    const signal = options?.signal
-    this.#admit(signal)
-    let number, encoded
-    try {
-      number = this.#targets.number(target)
-      encoded = this.#encode(number, target, args, options?.transfer)
-    } catch (error) {
-      totals.failed++
-      throw error
-    }
-    // Again, because a getter among the arguments may have done anything.
-    this.#admit(signal)
+    const encoded = this.#prepare(target, args, options)
     if (!this.hasRoom()) {
-      totals.refused++
+      this.#ledger.totals.refused++
       throw this.#queueFull()
     }
     let parcel, tag
@@ -106,11 +95,18 @@ export class Dispatcher implements Driver {
       parcel = encoded.parcel && seize(encoded.parcel)
       tag = stage(kind, encoded)
     } catch (error) {
-      totals.failed++
+      this.#ledger.totals.failed++
       throw error
     }
     const { buffer, length, size } = encoded
-    call.id = native.poolSubmit(this.#pool, tag, number, buffer, length, options?.timeout ?? -1)
+    call.id = native.poolSubmit(
+      this.#pool,
+      tag,
+      this.#preparedTarget,
+      buffer,
+      length,
+      options?.timeout ?? -1,
+    )
     this.#ledger.enter(call, parcel, options)
     attend()
     return size
@@ -118,20 +114,41 @@ export class Dispatcher implements Driver {
 
   /** Submits one call for each thread. */
   broadcast<C extends Call>(target: unknown, args: unknown, makeCall: () => C): C[] {
-    this.#admit(undefined)
-    const number = this.#targets.number(target)
-    const encoded = this.#encode(number, target, args, undefined)
-    this.#admit(undefined)
+    const encoded = this.#prepare(target, args, undefined)
     const parcel = encoded.parcel && seize(encoded.parcel)
     const tag = stage(CALL, encoded)
+    const ids = native.poolBroadcast(
+      this.#pool,
+      tag,
+      this.#preparedTarget,
+      encoded.buffer,
+      encoded.length,
+    )
     attend()
-    return native
-      .poolBroadcast(this.#pool, tag, number, encoded.buffer, encoded.length)
-      .map((id) => {
-        const call = Object.assign(makeCall(), { id })
-        this.#ledger.enter(call, parcel, undefined)
-        return call
-      })
+    return ids.map((id) => {
+      const call = Object.assign(makeCall(), { id })
+      this.#ledger.enter(call, parcel, undefined)
+      return call
+    })
+  }
+
+  /** Encodes a call, and sets `#preparedTarget`. Detaches nothing. */
+  #prepare(target: unknown, args: unknown, options: CheckedCallOptions | undefined): Encoded {
+    this.#admit(options?.signal)
+    let encoded
+    try {
+      const number = this.#targets.number(target)
+      const list = checkArgs(args)
+      const sent = number === MAX_DETAIL ? [this.#targets.text(target), ...list] : list
+      encoded = encodeArgs(sent, options?.transfer)
+      this.#preparedTarget = number
+    } catch (error) {
+      this.#ledger.totals.failed++
+      throw error
+    }
+    // Again, because a getter among the arguments may have done anything.
+    this.#admit(options?.signal)
+    return encoded
   }
 
   #admit(signal: AbortSignal | undefined): void {
@@ -143,19 +160,6 @@ export class Dispatcher implements Driver {
       this.#ledger.totals.cancelled++
       throw signal.reason
     }
-  }
-
-  #encode(
-    number: number,
-    target: unknown,
-    args: unknown,
-    transfer: unknown[] | undefined,
-  ): Encoded {
-    const list = checkArgs(args)
-    return encodeArgs(
-      number === MAX_DETAIL ? [this.#targets.text(target), ...list] : list,
-      transfer,
-    )
   }
 
   #queueFull(): WakepoolError {
@@ -197,7 +201,7 @@ export class Dispatcher implements Driver {
   }
 
   /** By the id of a cancelled call, who waits for its thread to be done with it. */
-  get awaitingEnd(): Map<number, () => void> {
+  get awaitingEnd(): Receiver['awaitingEnd'] {
     return this.#receiver.awaitingEnd
   }
 

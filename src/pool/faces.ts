@@ -99,7 +99,7 @@ export function runSync(
   dispatcher.submit(call, CALL, target, args, checked)
   while (call.state === 'pending') {
     const left = deadline === Infinity ? Infinity : deadline - now()
-    if (left <= 0) dispatcher.cancel(call, timedOut(), true)
+    if (left <= 0) dispatcher.cancel(call, timedOut(), false)
     else block(left)
     if (call.state === 'pending') dispatcher.cancelIfStuck(call)
   }

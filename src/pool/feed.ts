@@ -1,13 +1,13 @@
 import { breathe, isStintOver } from '../reactor.js'
 import { rejection } from './stacks.js'
 
-export const DONE: IteratorReturnResult<undefined> = Object.freeze({ value: undefined, done: true })
+const DONE: IteratorReturnResult<undefined> = Object.freeze({ value: undefined, done: true })
 
 /** Values on hand are read from microtasks. This often, the event loop's due is checked. */
 const READS_PER_CHECK = 4
 
 /** What `next` gives. A promise here is a rejection. */
-export type Step<T> = IteratorResult<T, undefined> | Promise<never>
+type Step<T> = IteratorResult<T, undefined> | Promise<never>
 
 /** An async iterator over values that arrive by themselves. */
 export abstract class Feed<T> implements AsyncIterableIterator<T> {

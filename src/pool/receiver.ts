@@ -23,7 +23,7 @@ export class Receiver {
   /** Callers of `ready`. */
   readonly awaitingThreads: Waiter[] = []
   /** By the id of a cancelled call, who waits for its thread to be done with it. */
-  readonly awaitingEnd = new Map<number, () => void>()
+  readonly awaitingEnd = new Map<number, (failure?: { error: unknown }) => void>()
 
   readonly #pool: number
   readonly #ledger: Ledger
@@ -67,10 +67,8 @@ export class Receiver {
   #settle(): void {
     const { call: id, detail: weight, kind } = this.inbound
     const call = this.#ledger.take(id)
-    if (call === undefined) {
-      this.#skip()
-      return this.awaitingEnd.get(id)?.()
-    }
+    const onEnd = call === undefined ? this.awaitingEnd.get(id) : undefined
+    if (call === undefined && onEnd === undefined) return this.#skip()
     let failed = kind === Kind.THREW
     let value: unknown
     try {
@@ -79,7 +77,9 @@ export class Receiver {
       failed = true
       value = error
     }
-    if (failed) {
+    if (call === undefined) {
+      onEnd!(failed ? { error: value } : undefined)
+    } else if (failed) {
       this.#ledger.totals.failed++
       call.reject(value, true)
     } else {

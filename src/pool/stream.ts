@@ -91,11 +91,14 @@ export class Stream extends Feed<unknown> {
     if (!this.#dispatcher.cancel(this.#call, undefined, false)) return
     const { awaitingEnd } = this.#dispatcher
     let timer
-    await new Promise<void>((resolve) => {
+    const failure = await new Promise<{ error: unknown } | void>((resolve) => {
       awaitingEnd.set(this.#call.id, resolve)
       timer = setTimeout(resolve, MAX_CLEANUP_MS)
     })
     clearTimeout(timer)
     awaitingEnd.delete(this.#call.id)
+    // As with a local generator, leaving throws what its `finally` does.
+    const error = failure?.error as Error | undefined
+    if (failure && error?.name !== 'AbortError') throw error
   }
 }

@@ -58,6 +58,7 @@ export class ThreadPool<Exports = Untyped> extends Caller<Exports, unknown> {
     items: Items<Item>,
     options?: Options,
   ): AsyncIterableIterator<Mapped<Item, ReturnOf<Exports[Name]>, Options>>
+  /** The same, for a function that captures nothing. It is sent as source text. */
   map<Item, R, const Options extends MapOptions = {}>(
     target: (item: Item) => R,
     items: Items<Item>,
@@ -72,10 +73,12 @@ export class ThreadPool<Exports = Untyped> extends Caller<Exports, unknown> {
     target: Name,
     ...rest: ArgsThen<ArgsOf<Exports[Name]>, []>
   ): Promise<Result<ReturnOf<Exports[Name]>>[]>
+  /** The same, for a function that captures nothing. It is sent as source text. */
   broadcast<Args extends unknown[], R>(
     target: (...args: Args) => R,
     args: [...Args],
   ): Promise<Result<R>[]>
+  /** The same, for a function that captures nothing. It is sent as source text. */
   broadcast<Args extends unknown[], R>(
     target: (...args: Args) => R,
     ...rest: ArgsThen<Args, []>

@@ -38,14 +38,16 @@ export class Thread {
   /** When the owner is next to check on it, until it has its seat. */
   probeAt = now() + PROBE_EVERY_MS
 
+  readonly #module: string | undefined
   #worker: Worker | undefined
   #stopTimer: NodeJS.Timeout | undefined
   #stopped = false
   #seatBy = Infinity
   #afterExit: (() => void)[] = []
 
-  constructor(id: number) {
+  constructor(id: number, module: string | undefined) {
     this.id = id
+    this.#module = module
   }
 
   /** `onExit` is called from the event loop, unless this throws. */
@@ -124,7 +126,7 @@ export class Thread {
       this.fate === 'loading'
         ? new WakepoolError(
             'ERR_WAKEPOOL_LOAD',
-            `The module did not load: ${this.#how()}`,
+            `${this.#module ?? 'The thread'} did not load: ${this.#how()}`,
             this.thrown,
           )
         : new WakepoolError(

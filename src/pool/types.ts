@@ -84,12 +84,12 @@ export interface PoolStats {
   runMs: number
 }
 
-export type AnyFunction = (...args: never[]) => unknown
+type AnyFunction = (...args: never[]) => unknown
 /** The exports of a module whose type was not given. */
 export type Untyped = Record<string, (...args: unknown[]) => unknown>
 
 /** The function that an export is, or promises. */
-export type FunctionOf<Export> = Extract<Awaited<Export>, AnyFunction>
+type FunctionOf<Export> = Extract<Awaited<Export>, AnyFunction>
 export type NameIn<Exports> = string &
   {
     [Name in keyof Exports]-?: [FunctionOf<Exports[Name]>] extends [never] ? never : Name

@@ -1,6 +1,7 @@
 import { AsyncResource } from 'node:async_hooks'
+import { addAbortListener } from 'node:events'
 import { checkOptions, checkSignal } from '../check.js'
-import { clearTimeout, setImmediate, setTimeout } from '../clock.js'
+import { clearTimeout, MAX_DELAY, setImmediate, setTimeout } from '../clock.js'
 import { claim } from './leaf.js'
 import { Queue } from './queue.js'
 import { Run } from './run.js'
@@ -8,7 +9,6 @@ import { PAUSE, renewStint, Scheduler, WAIT } from './scheduler.js'
 import { keepStack } from './stack.js'
 import type { Outcome, TaskLike } from './task.js'
 
-const MAX_DELAY = 2 ** 31 - 1
 const resolved = Promise.resolve()
 
 /** The options of {@link runAsync}. */
@@ -62,7 +62,7 @@ class AsyncRun<T> extends Run<T> {
     const { signal } = this
     if (signal !== undefined) {
       const runs = runsBySignal.get(signal) ?? new Set()
-      if (runs.size === 0) signal.addEventListener('abort', abortRuns)
+      if (runs.size === 0) addAbortListener(signal, abortRuns)
       runsBySignal.set(signal, runs.add(this))
     }
     try {

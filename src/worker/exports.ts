@@ -57,7 +57,7 @@ async function importModule(url: string): Promise<Holder> {
     // Some TypeScript loaders reach a worker only through their hook on `require`.
     const path = fileURLToPath(url)
     const unknown = (error as { code?: unknown } | null)?.code === 'ERR_UNKNOWN_FILE_EXTENSION'
-    if (!unknown || !(extname(path) in require.extensions)) throw error
+    if (!unknown || !(extname(path).replace(/^\.[cm]ts$/, '.ts') in require.extensions)) throw error
     return { default: require(path) }
   }
 }

@@ -15,6 +15,11 @@ export function redirectOutput(link: Link): void {
       if (typeof callback === 'function') nextTick(callback, null)
       return true
     }
+    // `end(chunk)` comes this way.
+    stream._writev = (chunks, done) => {
+      for (const { chunk, encoding } of chunks) stream.write(chunk, encoding)
+      done()
+    }
   }
 }
 

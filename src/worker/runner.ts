@@ -16,10 +16,11 @@ import { produce, type StreamHost } from './stream.js'
 import type { Targets } from './targets.js'
 
 const resolved = Promise.resolve()
+const { then } = resolved as Promise<unknown>
 const NOTHING = 0
 
 /** What a thread does about the messages that concern its life, not its calls. */
-export interface Lifecycle {
+interface Lifecycle {
   construct(args: unknown[]): void
   exit(): void
 }
@@ -81,6 +82,7 @@ export class Runner implements Driver, StreamHost {
       if (inbound.filled(written) && inbound.advance()) {
         if (inbound.kind <= Kind.STREAM) {
           written = this.#start()
+          if (written === NOTHING) this.#drain()
           continue
         }
         this.#notice()
@@ -144,26 +146,38 @@ export class Runner implements Driver, StreamHost {
   }
 
   #suspend(call: Running, result: Promise<unknown>): number {
-    result.then(
-      (value) => this.#goOn(this.#resolved(call, value)),
-      (error) => this.#goOn(this.#fail(call, error)),
+    then.call(
+      result,
+      (value) => this.#ended(this.#resolved(call, value)),
+      (error) => this.#ended(this.#fail(call, error)),
     )
     call.suspended = true
     this.#suspended.set(call.id, call)
-    // The call may be only a microtask from its end, or from heavy work. Until that is known,
-    // the next call is better left to another thread.
-    if (this.#concurrency > 1 && !this.#draining) {
-      this.#draining = true
-      void resolved.then(this.#drain)
-    }
     return NOTHING
   }
 
+  /**
+   * Lets what a call has queued run before the next call is taken. A call that has suspended may
+   * be only a microtask from its end, or from heavy work, and another thread may do better.
+   */
+  #drain(): void {
+    if (this.#draining) return
+    this.#draining = true
+    void resolved.then(this.#queueDrained)
+  }
+
   // A tick that is queued from a microtask runs when no microtask is left.
-  readonly #drain = (): void => nextTick(this.#drained)
+  readonly #queueDrained = (): void => nextTick(this.#drained)
   readonly #drained = (): void => {
     this.#draining = false
-    this.#goOn()
+    // With no call suspended, the last one's end has already looked for the next.
+    if (this.#suspended.size > 0 && this.expecting) this.#goOn()
+    else attend()
+  }
+
+  #ended(written: number): void {
+    if (written === NOTHING) this.#drain()
+    else this.#goOn(written)
   }
 
   #goOn(written = this.link.next(true)): void {

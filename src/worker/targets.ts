@@ -38,9 +38,10 @@ export class Target {
     const { message, stack } = error
     const variable = /^(\S+) is not defined$/.exec(message)?.[1]
     if (variable === undefined) return error
+    const remedy = variable === 'require' ? 'use await import()' : `pass ${variable} as an argument`
     const explained =
       `${message}. An inline function is sent as source text, and cannot see variables around it: ` +
-      `pass ${variable} as an argument, or export the function from the pool's \`module\`.`
+      `${remedy}, or export the function from the pool's \`module\`.`
     Reflect.set(error, 'message', explained)
     Reflect.set(
       error,
@@ -89,6 +90,7 @@ function compile(source: string): unknown {
   } catch (error) {
     // A method's source, such as `add(a, b) {}`, is not an expression.
     if (!(error instanceof SyntaxError)) throw error
-    return Object.values(evaluate(`{${source}\n}`) as object)[0]
+    const holder = evaluate(`{${source}\n}`) as object
+    return Reflect.get(holder, Reflect.ownKeys(holder)[0]!)
   }
 }

@@ -38,7 +38,7 @@ describe.each(ways)('%s', (way, call) => {
     const pool = makePool()
     const survives = () =>
       new Promise((resolve) => {
-        process.once('uncaughtException', () => resolve('survived'))
+        process.on('uncaughtException', () => resolve('survived'))
         setImmediate(() => JSON.parse('{'))
       })
     expect(await call(pool, survives)).toBe('survived')

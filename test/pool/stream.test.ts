@@ -114,3 +114,16 @@ test('the wrong kind of target is told the right way', async () => {
   await expect(pool.run('count', [3])).rejects.toThrow(/stream/)
   await expect(pool.run('countAsync', [3])).rejects.toThrow(/stream/)
 })
+
+test('leaving throws what the finally does', async () => {
+  function* failsToCleanUp() {
+    try {
+      for (;;) yield
+    } finally {
+      JSON.parse('{')
+    }
+  }
+  const values = makePool().stream(failsToCleanUp)
+  await values.next()
+  await expect(values.return()).rejects.toThrow(SyntaxError)
+})

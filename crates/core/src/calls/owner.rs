@@ -9,7 +9,7 @@ use super::call::{Job, Parcel, Running, Slot, Stage};
 use super::state::{Pool, State, Worker};
 use super::{CallId, Config, Invitation, Kind, Message, WorkerId};
 use crate::Bell;
-use crate::queue::{Queue, move_all, trim};
+use crate::queue::{Queue, trim};
 use crate::sync::atomic::AtomicBool;
 use crate::sync::atomic::Ordering::Relaxed;
 
@@ -135,7 +135,7 @@ impl Owner {
         })
     }
 
-    /// Lets `reader` take messages from the front. The bell rings again if it leaves any.
+    /// Lets `reader` take messages from the front. The bell rings again if any may be left.
     /// Without `collect`, it sees only those that an earlier read or snapshot collected.
     #[inline]
     pub fn read<R>(
@@ -144,11 +144,13 @@ impl Owner {
         reader: impl FnOnce(&mut VecDeque<Message>) -> R,
     ) -> R {
         let (pool, collected) = (&*self.pool, &mut self.collected);
-        if collect {
-            pool.with_state(|state| move_all(&mut state.outbox.messages, collected));
+        let collects = collect && collected.is_empty();
+        if collects {
+            pool.with_state(|state| state.outbox.move_to(collected));
         }
+        let passed_over = collect && !collects;
         let result = reader(collected);
-        if !collected.is_empty() {
+        if passed_over || !collected.is_empty() {
             pool.owner.ring();
         }
         result
@@ -267,7 +269,7 @@ impl Owner {
     /// Reads the counts and collects the messages at one instant, so that the two add up.
     pub fn snapshot(&mut self) -> Snapshot {
         self.pool.with_state(|state| {
-            move_all(&mut state.outbox.messages, &mut self.collected);
+            state.outbox.move_to(&mut self.collected);
             let calls = state.workers.values().flat_map(|it| it.calls.values());
             Snapshot {
                 running: calls.filter(|it| it.stage == Stage::Live).count(),

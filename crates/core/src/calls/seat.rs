@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::call::{Held, Job, Parcel, Running};
 use super::state::{Pool, State};
@@ -12,6 +12,10 @@ use super::{CallId, Flow, Kind, Message, WorkerId};
 use crate::Listener;
 use crate::pace::Pause;
 use crate::queue::{Claim, Consumer, Verdict};
+
+/// Past this many writes that the owner has not collected, each further one is delayed.
+const MAX_UNREAD_OUTPUTS: usize = 4096;
+const OUTPUT_DELAY: Duration = Duration::from_micros(100);
 
 /// A pool, as it is handed to its threads.
 #[derive(Clone)]
@@ -118,7 +122,16 @@ impl Seat {
 
     /// Passes a message to the owner, in order with this thread's results.
     pub fn tell(&self, message: Message) {
-        self.pool.with_state(|state| state.outbox.push(message));
+        let outputs = self.pool.with_state(|state| {
+            let is_output = message.kind == Kind::Output;
+            state.outbox.push(message);
+            state.outbox.outputs += usize::from(is_output);
+            is_output.then_some(state.outbox.outputs)
+        });
+        // Only slowed, never stopped: the owner may be waiting for this thread by other means.
+        if outputs > Some(MAX_UNREAD_OUTPUTS) {
+            std::thread::sleep(OUTPUT_DELAY);
+        }
     }
 
     /// Counts the answers that a call is suspended on or, for `None`, the thread is blocked on.

@@ -11,7 +11,7 @@ use super::backlog::Backlog;
 use super::call::{Held, Job, Running, Slot};
 use super::{CallId, Config, Message, WorkerId};
 use crate::Bell;
-use crate::queue::{Consumer, Queue};
+use crate::queue::{Consumer, Queue, move_all};
 use crate::sync::atomic::AtomicBool;
 use crate::sync::{Mutex, lock};
 
@@ -65,6 +65,8 @@ pub(super) struct Outbox {
     pub messages: VecDeque<Message>,
     /// Whether to ring the owner once the lock is released.
     pub ring: bool,
+    /// How many of the messages are `Output`.
+    pub outputs: usize,
 }
 
 impl Outbox {
@@ -72,6 +74,11 @@ impl Outbox {
         // The owner takes all messages at once, so only the first needs a ring.
         self.ring |= self.messages.is_empty();
         self.messages.push_back(message);
+    }
+
+    pub fn move_to(&mut self, collected: &mut VecDeque<Message>) {
+        self.outputs = 0;
+        move_all(&mut self.messages, collected);
     }
 }
 
