@@ -9,9 +9,24 @@ import { Call } from './call.js'
 import type { Dispatcher } from './dispatcher.js'
 import { addCallerStack, rejection } from './stacks.js'
 
+type Resolve = (value: unknown) => void
+
+// One executor for all promises spares each call a closure.
+let handedOver: Resolve | undefined
+const handOver = (resolve: Resolve): void => {
+  handedOver = resolve
+}
+
 class PromiseCall extends Call {
-  #resolve!: (value: unknown) => void
-  readonly promise = new Promise((resolve) => (this.#resolve = resolve))
+  readonly promise: Promise<unknown>
+  readonly #resolve: Resolve
+
+  constructor() {
+    super()
+    this.promise = new Promise(handOver)
+    this.#resolve = handedOver!
+    handedOver = undefined
+  }
 
   resolve(value: unknown): void {
     this.#resolve(value)

@@ -22,7 +22,8 @@ const AWAY: u32 = 3;
 /// A ring is never lost, and costs a system call only if the listener sleeps.
 /// What a thread wrote before [`ring`](Self::ring) is visible to the listener that takes it.
 #[derive(Default)]
-#[repr(align(128))]
+// The state comes first, to share a cache line with the count of the `Arc` around it.
+#[repr(C)]
 pub struct Bell {
     state: AtomicU32,
     parking: Mutex<()>,

@@ -9,27 +9,30 @@
 //! and rings everyone when it stops.
 
 use std::collections::VecDeque;
+use std::num::NonZeroUsize;
+use std::ptr::NonNull;
 use std::sync::Arc;
 
 use crossbeam_utils::CachePadded;
+use smallvec::SmallVec;
 
 use crate::Bell;
+use crate::batch::Batch;
 use crate::pace::{Pace, Pause};
 use crate::sync::{Mutex, lock};
 
-/// The capacity that an emptied buffer keeps.
-const SPARE: usize = 1024;
-
 pub(crate) struct Queue<T>(CachePadded<Mutex<Back<T>>>);
 
+/// In this order, what a push touches fits in one cache line with the lock.
+#[repr(C)]
 struct Back<T> {
-    jobs: VecDeque<T>,
+    jobs: Batch<T>,
     /// Consumers with no job. The last is rung first: it is the likeliest to be spinning still.
-    idle: Vec<Arc<Bell>>,
-    /// Consumers with a job and room for more. Any may be stuck in its job, so all are rung.
-    sharing: Vec<Arc<Bell>>,
+    idle: Bells,
     /// While a watcher answers for the waiting jobs, the only consumer that a push rings.
     lead: Option<Name>,
+    /// Consumers with a job and room for more. Any may be stuck in its job, so all are rung.
+    sharing: Bells,
 }
 
 /// The consumers' end.
@@ -39,11 +42,13 @@ pub(crate) struct Front<T> {
     last_taker: Name,
 }
 
+type Bells = SmallVec<[Arc<Bell>; 2]>;
+
 /// Tells consumers apart.
-type Name = usize;
+type Name = NonZeroUsize;
 
 fn name(bell: &Arc<Bell>) -> Name {
-    Arc::as_ptr(bell).addr()
+    NonNull::from(&**bell).addr()
 }
 
 /// One consumer's place in a [`Queue`].
@@ -75,9 +80,9 @@ pub(crate) enum Verdict {
 impl<T> Queue<T> {
     pub fn new() -> Self {
         Self(CachePadded::new(Mutex::new(Back {
-            jobs: VecDeque::new(),
-            idle: Vec::new(),
-            sharing: Vec::new(),
+            jobs: Batch::default(),
+            idle: Bells::new(),
+            sharing: Bells::new(),
             lead: None,
         })))
     }
@@ -86,7 +91,7 @@ impl<T> Queue<T> {
     #[inline]
     pub fn push(&self, job: T) -> bool {
         let mut back = lock(&self.0);
-        back.jobs.push_back(job);
+        back.jobs.push(job);
         let Some(bell) = back.pick() else {
             if !back.sharing.is_empty() {
                 back.sharing.drain(..).for_each(|bell| bell.ring());
@@ -131,7 +136,7 @@ impl<T> Queue<T> {
         let back = &mut *lock(&self.0);
         back.strike(consumer);
         consumer.pace.refilled(back.jobs.len());
-        move_all(&mut back.jobs, &mut front.jobs);
+        back.jobs.move_to(&mut front.jobs);
         let mut takes = front.jobs.len() > claim.beyond;
 
         if consumer.pace.is_watching() {
@@ -181,13 +186,12 @@ impl<T> Queue<T> {
 
     /// Moves every job to `front`.
     pub fn flush(&self, front: &mut Front<T>) {
-        move_all(&mut lock(&self.0).jobs, &mut front.jobs);
+        lock(&self.0).jobs.move_to(&mut front.jobs);
     }
 
     /// Gives back the memory of a past burst.
     pub fn trim(&self, front: &mut Front<T>) {
-        trim(&mut lock(&self.0).jobs);
-        trim(&mut front.jobs);
+        lock(&self.0).jobs.trim(&mut front.jobs);
     }
 }
 
@@ -218,7 +222,7 @@ impl<T> Back<T> {
     }
 
     fn rouse(&mut self, front: &mut Front<T>) {
-        move_all(&mut self.jobs, &mut front.jobs);
+        self.jobs.move_to(&mut front.jobs);
         if !front.jobs.is_empty() {
             self.lead = None;
             let enlisted = self.idle.drain(..).chain(self.sharing.drain(..));
@@ -232,7 +236,7 @@ impl<T> Default for Front<T> {
         Self {
             jobs: VecDeque::new(),
             taken: 0,
-            last_taker: 0,
+            last_taker: Name::MIN,
         }
     }
 }
@@ -244,23 +248,5 @@ impl Consumer {
             pace: Pace::new(),
             enlisted: false,
         }
-    }
-}
-
-/// Appends `from` to `to`, without copying if it can.
-pub(crate) fn move_all<T>(from: &mut VecDeque<T>, to: &mut VecDeque<T>) {
-    if from.is_empty() {
-        return;
-    }
-    if to.is_empty() {
-        std::mem::swap(from, to);
-    } else {
-        to.append(from);
-    }
-}
-
-pub(crate) fn trim<T>(buffer: &mut VecDeque<T>) {
-    if buffer.is_empty() {
-        buffer.shrink_to(SPARE);
     }
 }

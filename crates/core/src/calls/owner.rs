@@ -9,7 +9,7 @@ use super::call::{Job, Parcel, Running, Slot, Stage};
 use super::state::{Pool, State, Worker};
 use super::{CallId, Config, Invitation, Kind, Message, WorkerId};
 use crate::Bell;
-use crate::queue::{Queue, trim};
+use crate::queue::Queue;
 use crate::sync::atomic::AtomicBool;
 use crate::sync::atomic::Ordering::Relaxed;
 
@@ -229,7 +229,6 @@ impl Owner {
 
     /// Does what is due at `now`: timeouts, graces, idle threads, and the end of a close.
     pub fn tick(&mut self, now: Instant) -> Outlook {
-        trim(&mut self.collected);
         let pool = &*self.pool;
         pool.with_state(|state| {
             state.expire(pool, now);
@@ -240,7 +239,7 @@ impl Owner {
             let busy = state.count_waiting(pool) > 0 || busy;
             if !busy {
                 pool.queue.trim(&mut state.backlog.front);
-                trim(&mut state.outbox.messages);
+                state.outbox.messages.trim(&mut self.collected);
                 state
                     .workers
                     .values_mut()

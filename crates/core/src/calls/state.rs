@@ -11,7 +11,8 @@ use super::backlog::Backlog;
 use super::call::{Held, Job, Running, Slot};
 use super::{CallId, Config, Message, WorkerId};
 use crate::Bell;
-use crate::queue::{Consumer, Queue, move_all};
+use crate::batch::Batch;
+use crate::queue::{Consumer, Queue};
 use crate::sync::atomic::AtomicBool;
 use crate::sync::{Mutex, lock};
 
@@ -26,7 +27,9 @@ pub(super) struct Pool {
     pub state: CachePadded<Mutex<State>>,
 }
 
+/// The outbox comes first, to share the lock's cache line: the owner seldom touches more.
 #[derive(Default)]
+#[repr(C)]
 pub(super) struct State {
     pub outbox: Outbox,
     pub backlog: Backlog,
@@ -62,7 +65,7 @@ pub(super) struct Failure {
 
 #[derive(Default)]
 pub(super) struct Outbox {
-    pub messages: VecDeque<Message>,
+    pub messages: Batch<Message>,
     /// Whether to ring the owner once the lock is released.
     pub ring: bool,
     /// How many of the messages are `Output`.
@@ -73,12 +76,12 @@ impl Outbox {
     pub fn push(&mut self, message: Message) {
         // The owner takes all messages at once, so only the first needs a ring.
         self.ring |= self.messages.is_empty();
-        self.messages.push_back(message);
+        self.messages.push(message);
     }
 
     pub fn move_to(&mut self, collected: &mut VecDeque<Message>) {
         self.outputs = 0;
-        move_all(&mut self.messages, collected);
+        self.messages.move_to(collected);
     }
 }
 
