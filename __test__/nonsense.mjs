@@ -5,8 +5,13 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import fc from 'fast-check'
 
-const binding = createRequire(import.meta.url)('../native/binding.js')
-const declarations = readFileSync(new URL('../native/binding.d.ts', import.meta.url), 'utf8')
+const binding = { ...createRequire(import.meta.url)('../native/binding.js') }
+// One function is returned by another, and is tried as if it were exported in its place.
+binding.poolSubmitter = binding.poolSubmitter()
+const declarations = readFileSync(
+  new URL('../native/binding.d.ts', import.meta.url),
+  'utf8',
+).replace(/(poolSubmitter)\(\): (.*) =>/, '$1$2:')
 
 const detached = new Uint8Array(64)
 structuredClone(detached, { transfer: [detached.buffer] })

@@ -19,6 +19,8 @@ import type { PoolStats } from './types.js'
 /** The id that the core gives a pool's first thread. */
 const FIRST_THREAD = 1
 
+const poolSubmit = native.poolSubmitter()
+
 /** The one way in for every call of a pool or an actor, and the owner's end of its life. */
 export class Dispatcher implements Driver {
   holding = false
@@ -99,7 +101,7 @@ export class Dispatcher implements Driver {
       throw error
     }
     const { buffer, length, size } = encoded
-    call.id = native.poolSubmit(
+    call.id = poolSubmit(
       this.#pool,
       tag,
       this.#preparedTarget,

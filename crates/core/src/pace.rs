@@ -10,9 +10,11 @@ use crate::Bell;
 /// A job that takes less than this gains nothing from a second consumer.
 const TINY: Duration = Duration::from_micros(1);
 /// The watcher's interval. A job waits at most two of these while a consumer is free.
-const NAP: Duration = Duration::from_micros(250);
-/// With fewer jobs taken in a nap, and more waiting, the watcher joins in.
-const JOBS_PER_NAP: u64 = 200;
+const NAP: Duration = Duration::from_micros(400);
+/// With fewer jobs taken in a nap, and some left from before it, the watcher joins in.
+const JOBS_PER_NAP: u64 = 300;
+/// A watch outlasts this many naps without a job, since bursts come with gaps.
+const IDLE_NAPS: u32 = 3;
 /// For each job of the last refill, how long a busy producer is left undisturbed before the next.
 /// Every refill costs the producer a few cache misses.
 const HOLD_OFF_EACH: Duration = Duration::from_nanos(200);
@@ -49,8 +51,22 @@ pub(crate) struct Pace {
     streak: u32,
     streak_needed: u32,
     last_refill: usize,
-    /// While it is the watcher, the count of jobs taken when its nap began.
-    watching_from: Option<u64>,
+    watch: Option<Watch>,
+}
+
+/// What a watcher sees of the queue.
+#[derive(Clone, Copy)]
+pub(crate) struct Sighting {
+    /// Jobs taken so far, by anyone.
+    pub taken: u64,
+    pub waiting: usize,
+    /// Whether the consumer that took the last job had just run a tiny one.
+    pub tiny: bool,
+}
+
+struct Watch {
+    before_nap: Sighting,
+    idle_naps: u32,
 }
 
 impl Pace {
@@ -59,7 +75,7 @@ impl Pace {
             streak: 0,
             streak_needed: MIN_STREAK,
             last_refill: 0,
-            watching_from: None,
+            watch: None,
         }
     }
 
@@ -80,7 +96,11 @@ impl Pace {
     pub fn hold_off(&mut self) -> Option<Pause> {
         let jobs = std::mem::take(&mut self.last_refill);
         let time = HOLD_OFF_EACH.saturating_mul(jobs.try_into().unwrap_or(u32::MAX));
-        (jobs >= BURST && self.streak > 0).then_some(Pause::HoldOff(time.min(MAX_HOLD_OFF)))
+        (jobs >= BURST && self.is_tiny()).then_some(Pause::HoldOff(time.min(MAX_HOLD_OFF)))
+    }
+
+    pub fn is_tiny(&self) -> bool {
+        self.streak > 0
     }
 
     pub fn is_spare(&self) -> bool {
@@ -88,27 +108,40 @@ impl Pace {
     }
 
     pub fn is_watching(&self) -> bool {
-        self.watching_from.is_some()
+        self.watch.is_some()
     }
 
-    pub fn watch_from(&mut self, taken: u64) {
-        self.watching_from = Some(taken);
+    pub fn start_watching(&mut self, before_nap: Sighting) {
+        self.watch = Some(Watch {
+            before_nap,
+            idle_naps: 0,
+        });
     }
 
     /// After a nap, whether to take another.
-    pub fn keeps_watching(&mut self, taken: u64, jobs_wait: bool) -> bool {
-        let progress = taken - self.watching_from.replace(taken).unwrap_or(taken);
-        let falls_behind = jobs_wait && progress < JOBS_PER_NAP;
+    pub fn keeps_watching(&mut self, now: Sighting) -> bool {
+        let Some(watch) = &mut self.watch else {
+            return false;
+        };
+        let before = std::mem::replace(&mut watch.before_nap, now);
+        let progress = now.taken - before.taken;
+        watch.idle_naps = if progress == 0 {
+            watch.idle_naps + 1
+        } else {
+            0
+        };
+        let slow = progress < JOBS_PER_NAP.min(before.waiting as u64);
+        let falls_behind = now.waiting > 0 && (slow || !now.tiny);
         self.streak_needed = match falls_behind {
             true => (self.streak_needed * 2).min(MAX_STREAK),
             false => (self.streak_needed / 2).max(MIN_STREAK),
         };
-        !falls_behind && progress > 0
+        !falls_behind && watch.idle_naps <= IDLE_NAPS
     }
 
     /// Returns whether it was watching.
     pub fn stop_watching(&mut self) -> bool {
         self.streak = 0;
-        self.watching_from.take().is_some()
+        self.watch.take().is_some()
     }
 }

@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 
 use crate::Bell;
 use crate::batch::Batch;
-use crate::pace::{Pace, Pause};
+use crate::pace::{Pace, Pause, Sighting};
 use crate::sync::{Mutex, lock};
 
 pub(crate) struct Queue<T>(CachePadded<Mutex<Back<T>>>);
@@ -40,6 +40,7 @@ pub(crate) struct Front<T> {
     pub jobs: VecDeque<T>,
     taken: u64,
     last_taker: Name,
+    last_was_tiny: bool,
 }
 
 type Bells = SmallVec<[Arc<Bell>; 2]>;
@@ -122,6 +123,7 @@ impl<T> Queue<T> {
         if verdict == Verdict::Take {
             front.taken += 1;
             front.last_taker = me;
+            front.last_was_tiny = consumer.pace.is_tiny();
         }
         verdict
     }
@@ -138,9 +140,14 @@ impl<T> Queue<T> {
         consumer.pace.refilled(back.jobs.len());
         back.jobs.move_to(&mut front.jobs);
         let mut takes = front.jobs.len() > claim.beyond;
+        let sighting = Sighting {
+            taken: front.taken,
+            waiting: front.jobs.len().saturating_sub(claim.beyond),
+            tiny: front.last_was_tiny,
+        };
 
         if consumer.pace.is_watching() {
-            if consumer.pace.keeps_watching(front.taken, takes) {
+            if consumer.pace.keeps_watching(sighting) {
                 return Verdict::Pause(Pause::Nap);
             }
             back.relieve(consumer);
@@ -152,7 +159,7 @@ impl<T> Queue<T> {
                 None if back.idle.iter().any(|it| name(it) == front.last_taker) => {}
                 None => {
                     back.lead = Some(front.last_taker);
-                    consumer.pace.watch_from(front.taken);
+                    consumer.pace.start_watching(sighting);
                     return Verdict::Pause(Pause::Nap);
                 }
             }
@@ -237,6 +244,7 @@ impl<T> Default for Front<T> {
             jobs: VecDeque::new(),
             taken: 0,
             last_taker: Name::MIN,
+            last_was_tiny: false,
         }
     }
 }

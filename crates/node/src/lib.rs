@@ -10,6 +10,7 @@ pub mod reactor;
 pub mod schedule;
 pub mod seat;
 mod spares;
+pub mod submit;
 mod summons;
 pub mod task;
 mod task_mailbox;

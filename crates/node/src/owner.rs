@@ -112,21 +112,11 @@ pub fn pool_has_room(pool: u32) -> Result<bool> {
     with(pool, |pool| pool.owner.has_room())
 }
 
-/// Returns the call's id. A negative `timeout` is none.
-#[napi(catch_unwind)]
-pub fn pool_submit(
-    pool: u32,
-    tag: u32,
-    target: u32,
-    #[napi(ts_arg_type = "ArrayBuffer")] buffer: Memory,
-    length: u32,
-    timeout: f64,
-) -> Result<f64> {
-    let (message, timeout) = (
-        wire::read(tag, 0.0, target, buffer, length)?,
-        duration(timeout),
-    );
-    with(pool, |pool| pool.owner.submit(message, timeout) as f64)
+#[inline]
+pub(crate) fn submit(pool: u32, message: Message, timeout: f64) -> Result<f64> {
+    with(pool, |pool| {
+        pool.owner.submit(message, duration(timeout)) as f64
+    })
 }
 
 /// Returns the calls' ids.

@@ -60,7 +60,7 @@ impl Memory<'_> {
 }
 
 /// The message whose bytes start `buffer`. `tag` is its kind and flags.
-#[inline]
+#[inline(always)]
 pub fn read(tag: u32, call: f64, detail: u32, mut buffer: Memory, length: u32) -> Result<Message> {
     let blobs = (tag & BLOBS != 0).then(|| Box::new(blobs::take_staged()));
     let kind = Kind::from_number(tag & !(PARCEL | BLOBS)).ok_or_else(|| invalid("no such kind"))?;
