@@ -38,11 +38,14 @@ impl Pause {
         let Self::HoldOff(time) = self else {
             return bell.park(Some(NAP));
         };
-        let start = Instant::now();
-        while start.elapsed() < time {
-            std::hint::spin_loop();
-        }
+        spin_until(Instant::now() + time);
         false
+    }
+}
+
+pub(crate) fn spin_until(end: Instant) {
+    while Instant::now() < end {
+        std::hint::spin_loop();
     }
 }
 

@@ -40,7 +40,7 @@ pub(crate) struct Front<T> {
     pub jobs: VecDeque<T>,
     taken: u64,
     last_taker: Name,
-    last_was_tiny: bool,
+    pub last_was_tiny: bool,
 }
 
 type Bells = SmallVec<[Arc<Bell>; 2]>;

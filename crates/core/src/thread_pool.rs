@@ -10,7 +10,21 @@ use crate::queue::{Claim, Consumer, Front, Queue, Verdict};
 use crate::sync::{Mutex, lock, thread};
 use crate::{Bell, Spinner};
 
-type Job = Box<dyn FnOnce() + Send>;
+/// A small closure lies in the queue itself: memory that one thread allocates and another frees
+/// costs more than the rest of a tiny job. It is called once.
+type Job = stack_dst::ValueU<dyn FnMut() + Send, 5>;
+
+fn to_job<F: FnOnce() + Send + 'static>(closure: F) -> Job {
+    let mut closure = Some(closure);
+    let once = move || closure.take().map_or((), |closure| closure());
+    let inline = match align_of::<F>() <= align_of::<usize>() {
+        true => Job::new_stable(once, |it| it as _),
+        false => Err(once),
+    };
+    inline
+        .or_else(|unfit| Job::new_stable(Box::new(unfit), |it| it as _))
+        .unwrap_or_else(|_| unreachable!("a box fits"))
+}
 
 /// Reading the clock costs more than a tiny job does.
 const TIME_ONE_IN: u32 = 8;
@@ -89,7 +103,7 @@ impl ThreadPool {
 
     /// Queues `job`. If it panics, the panic hook reports it and the thread goes on.
     pub fn execute(&self, job: impl FnOnce() + Send + 'static) {
-        self.shared.queue.push(Box::new(job));
+        self.shared.queue.push(to_job(job));
     }
 
     /// On a pool's thread, its number from 0. Elsewhere, `None`.
@@ -134,8 +148,8 @@ fn work(id: usize, shared: &Shared, mut consumer: Consumer) {
     }
 }
 
-fn run(job: Job) {
-    drop(catch_unwind(AssertUnwindSafe(job)));
+fn run(mut job: Job) {
+    drop(catch_unwind(AssertUnwindSafe(&mut *job)));
 }
 
 impl Drop for ThreadPool {

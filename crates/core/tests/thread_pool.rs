@@ -95,3 +95,15 @@ fn a_job_may_drop_its_own_pool() {
     give.send(pool).unwrap();
     assert_eq!(done.recv(), Ok(()));
 }
+
+#[test]
+fn a_closure_may_be_large_or_strictly_aligned() {
+    static WIDE: std::sync::Mutex<u128> = std::sync::Mutex::new(0);
+    let (sender, results) = mpsc::channel();
+    let pool = ThreadPool::new(1);
+    let (large, wide) = std::hint::black_box(([1usize; 1000], 3u128));
+    pool.execute(move || sender.send(large.iter().sum::<usize>()).unwrap());
+    pool.execute(move || *WIDE.lock().unwrap() = wide);
+    drop(pool);
+    assert_eq!((results.recv(), *WIDE.lock().unwrap()), (Ok(1000), 3));
+}

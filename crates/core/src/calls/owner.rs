@@ -9,6 +9,7 @@ use super::call::{Job, Parcel, Running, Slot, Stage};
 use super::state::{Pool, State, Worker};
 use super::{CallId, Config, Invitation, Kind, Message, WorkerId};
 use crate::Bell;
+use crate::pace::spin_until;
 use crate::queue::Queue;
 use crate::sync::atomic::AtomicBool;
 use crate::sync::atomic::Ordering::Relaxed;
@@ -17,12 +18,17 @@ use crate::sync::atomic::Ordering::Relaxed;
 /// A thread with no call can still be busy, in a timer that a call left behind.
 const ROUSE_AFTER: Duration = Duration::from_millis(50);
 
+/// With more tiny calls than this waiting and fewer results, the owner looks only every `GATHER`.
+const BATCH: usize = 16;
+const GATHER: Duration = Duration::from_micros(8);
+
 /// Submits calls. Its bell rings when there are messages to read, or a tick is due early.
 pub struct Owner {
     pool: Arc<Pool>,
     next_call: CallId,
     /// Taken from the outbox, and not yet read.
     collected: VecDeque<Message>,
+    undisturbed_until: Option<Instant>,
 }
 
 /// What a [`tick`](Owner::tick) found.
@@ -56,6 +62,7 @@ impl Owner {
             pool,
             next_call: 1,
             collected: VecDeque::new(),
+            undisturbed_until: None,
         }
     }
 
@@ -146,7 +153,17 @@ impl Owner {
         let (pool, collected) = (&*self.pool, &mut self.collected);
         let collects = collect && collected.is_empty();
         if collects {
-            pool.with_state(|state| state.outbox.move_to(collected));
+            if let Some(until) = self.undisturbed_until.take() {
+                spin_until(until);
+            }
+            let streaming = pool.with_state(|state| {
+                state.outbox.move_to(collected);
+                state.backlog.len() > BATCH && state.backlog.front.last_was_tiny
+            });
+            // Each look slows the thread that it catches up with, so let a batch gather.
+            if streaming && (1..BATCH).contains(&collected.len()) {
+                self.undisturbed_until = Some(Instant::now() + GATHER);
+            }
         }
         let passed_over = collect && !collects;
         let result = reader(collected);
