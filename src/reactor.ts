@@ -1,6 +1,6 @@
 // Where this thread waits for other threads: on its event loop, or blocked.
 
-import { clearTimeout, MAX_DELAY, now, setImmediate, setTimeout } from './clock.js'
+import { clearTimeout, MAX_DELAY, nextTick, now, setImmediate, setTimeout } from './clock.js'
 import { native } from './native.js'
 
 const resolved = Promise.resolve()
@@ -65,8 +65,11 @@ export function breathe(callback: () => void): void {
 function queueStep(): void {
   if (stepQueued) return
   stepQueued = true
-  void resolved.then(step)
+  void resolved.then(stepWhenIdle)
 }
+
+// A tick that is queued from a microtask runs when no microtask is left, so a spin delays none.
+const stepWhenIdle = (): void => nextTick(step)
 
 // A ring only queues a visit. Node runs up to 1,000 thread-safe calls in a row,
 // so working inside one would starve the event loop.
@@ -76,7 +79,7 @@ function queueVisit(): void {
   setImmediate(visit)
 }
 
-/** The fast path, from a microtask. It looks only where a message is expected. */
+/** The fast path, within a turn of the event loop. It looks only where a message is expected. */
 function step(): void {
   stepQueued = false
   if (!isExpecting()) return
