@@ -18,6 +18,11 @@ export function checkCount(name: string, value: unknown, min: number, max: numbe
   throw new RangeError(mustBe(name, `a whole number ${range}`, value))
 }
 
+/** Passes a whole number from 1, or `Infinity`. */
+export function checkLimit(name: string, value: unknown): number {
+  return checkCount(name, value, 1, Infinity)
+}
+
 /** Passes milliseconds from 0 to `Infinity`. */
 export function checkMs(name: string, value: unknown): number {
   if (typeof value !== 'number') throw wrongType(name, 'a number of milliseconds', value)
@@ -27,6 +32,11 @@ export function checkMs(name: string, value: unknown): number {
 
 export function checkBoolean(name: string, value: unknown): boolean {
   if (typeof value !== 'boolean') throw wrongType(name, 'true or false', value)
+  return value
+}
+
+export function checkString(name: string, value: unknown): string {
+  if (typeof value !== 'string') throw wrongType(name, 'a string', value)
   return value
 }
 

@@ -18,20 +18,31 @@ type Methods<Class> = (
 
 type ConstructorArgs<Class> = Class extends new (...args: infer Args) => unknown
   ? [] extends Args
-    ? { args?: Readonly<Args> | undefined }
-    : { args: Readonly<Args> }
+    ? {
+        /** For the constructor. They are copied, as a call's are. */
+        args?: Readonly<Args> | undefined
+      }
+    : {
+        /** For the constructor. They are copied, as a call's are. */
+        args: Readonly<Args>
+      }
   : never
 
 /**
- * Options for an actor: the `module`, the `name` of a class that it exports, and the `args` for
- * its constructor. `concurrency` defaults to `Infinity`. Unless `grace` is set, a cancelled call
- * never stops the thread.
+ * Options for an actor. `concurrency` defaults to `Infinity`. Unless `grace` is set, a cancelled
+ * call never stops the thread.
  */
 export type ActorOptions<
   Exports = UntypedClasses,
   Name extends keyof Exports = ClassIn<Exports>,
-> = CommonOptions & { module: URL | string } & (Name extends unknown
-    ? { name: Name } & ConstructorArgs<Exports[Name]>
+> = CommonOptions & {
+  /** The file that exports the class: a file URL, or a path from the working directory. */
+  module: URL | string
+} & (Name extends unknown
+    ? {
+        /** The name under which `module` exports the class. */
+        name: Name
+      } & ConstructorArgs<Exports[Name]>
     : never)
 
 /**

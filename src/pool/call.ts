@@ -1,6 +1,6 @@
 import type { Parcel } from '../codec/index.js'
+import type { Watcher } from '../signals.js'
 import type { MainFunctions } from './main-functions.js'
-import type { Watcher } from './signals.js'
 
 /** What only some calls have. */
 interface Extras extends Watcher {

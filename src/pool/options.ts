@@ -7,9 +7,11 @@ import {
   checkBoolean,
   checkCount,
   type Checked,
+  checkLimit,
   checkMs,
   checkOptions,
   checkSignal,
+  checkString,
   wrongType,
 } from '../check.js'
 import { native } from '../native.js'
@@ -28,11 +30,6 @@ export interface Settings {
 function checkObject(name: string, value: unknown): object {
   if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value
   throw wrongType(name, 'an object', value)
-}
-
-function checkString(name: string, value: unknown): string {
-  if (typeof value !== 'string') throw wrongType(name, 'a string', value)
-  return value
 }
 
 function checkModule(name: string, value: unknown): string {
@@ -62,7 +59,7 @@ const checkMegabytes = (least: number) => (name: string, value: unknown) => {
 
 const commonChecks = {
   module: checkModule,
-  concurrency: (name: string, value: unknown) => checkCount(name, value, 1, Infinity),
+  concurrency: checkLimit,
   maxQueue: (name: string, value: unknown) => checkCount(name, value, 0, Infinity),
   grace: checkMs,
   workerData: (_: string, value: unknown) => value,

@@ -1,34 +1,5 @@
-// One listener on a signal, however many calls share it.
+import { watchSignals } from '../signals.js'
 
-import { addAbortListener } from 'node:events'
-
-export interface Watcher {
-  aborted(reason: unknown): void
-}
-
-/** Not weak, which is slow to collect: an entry goes with its last watcher. */
-const watched = new Map<AbortSignal, Watcher | Set<Watcher>>()
-
-// The newest first: cancelling a running call frees its thread for a queued one.
-function onAbort(this: AbortSignal): void {
-  const found = watched.get(this)
-  const watchers = found instanceof Set ? [...found].reverse() : [found]
-  for (const watcher of watchers) watcher?.aborted(this.reason)
-}
-
-/** The signal must not have aborted yet. */
-export function watch(signal: AbortSignal, watcher: Watcher): void {
-  const found = watched.get(signal)
-  if (found instanceof Set) return void found.add(watcher)
-  watched.set(signal, found === undefined ? watcher : new Set([found, watcher]))
-  // Unlike `addEventListener`, this is heard even if another listener stops the event.
-  if (found === undefined) addAbortListener(signal, onAbort)
-}
-
-export function unwatch(signal: AbortSignal, watcher: Watcher): void {
-  const found = watched.get(signal)
-  if (found instanceof Set ? found.delete(watcher) && found.size === 0 : found === watcher) {
-    watched.delete(signal)
-    signal.removeEventListener('abort', onAbort)
-  }
-}
+// The map is not weak, which is slow to collect, since every call comes to an end.
+// The newest goes first, because cancelling a running call frees its thread for a queued one.
+export const { watch, unwatch } = watchSignals(new Map(), 'newest first')

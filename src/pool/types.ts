@@ -57,8 +57,22 @@ export interface MapOptions {
 
 /** What became of one item of a `map` with `settle: true`. */
 export type Settled<Item, Value> =
-  | { item: Item; status: 'fulfilled'; value: Value }
-  | { item: Item; status: 'rejected'; reason: unknown }
+  | {
+      /** The item, as it was read. */
+      item: Item
+      /** Its call gave a result. */
+      status: 'fulfilled'
+      /** That result. */
+      value: Value
+    }
+  | {
+      /** The item, as it was read. */
+      item: Item
+      /** Its call failed. */
+      status: 'rejected'
+      /** What the call threw, or why it could not run to its end. */
+      reason: unknown
+    }
 
 /** A pool's state now, and its totals so far. */
 export interface PoolStats {
@@ -90,19 +104,23 @@ export type Untyped = Record<string, (...args: unknown[]) => unknown>
 
 /** The function that an export is, or promises. */
 type FunctionOf<Export> = Extract<Awaited<Export>, AnyFunction>
+/** The names of the exports that can be called. */
 export type NameIn<Exports> = string &
   {
     [Name in keyof Exports]-?: [FunctionOf<Exports[Name]>] extends [never] ? never : Name
   }[keyof Exports]
 
+/** The parameters of an export. */
 export type ArgsOf<Export> =
   FunctionOf<Export> extends (...args: infer Args) => unknown ? Args : never
+/** What an export returns. */
 export type ReturnOf<Export> = FunctionOf<Export> extends (...args: never[]) => infer R ? R : never
 
 /** `args` may be left out only where the target needs none. */
 export type ArgsThen<Args extends unknown[], Rest extends unknown[]> = [] extends Args
   ? [args?: Readonly<Args>, ...rest: Partial<Rest>]
   : [args: Readonly<Args>, ...rest: Partial<Rest>]
+/** What follows the target in a call: its `args`, and its options. */
 export type CallRest<Export> = ArgsThen<ArgsOf<Export>, [options: CallOptions]>
 
 type Driven<R> = R extends Generator<unknown, infer T, never> ? T : R extends Task<infer T> ? T : R

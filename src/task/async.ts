@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks'
-import { addAbortListener } from 'node:events'
 import { checkOptions, checkSignal } from '../check.js'
 import { clearTimeout, MAX_DELAY, setImmediate, setTimeout } from '../clock.js'
+import { type Watcher, watchSignals } from '../signals.js'
 import { claim } from './leaf.js'
 import { Queue } from './queue.js'
 import { Run } from './run.js'
@@ -35,14 +35,10 @@ export function runAsync<T>(task: TaskLike<T>, options?: RunAsyncOptions): Promi
   })
 }
 
-/** One listener serves all the runs that share a signal. */
-const runsBySignal = new WeakMap<AbortSignal, Set<{ abort(reason: unknown): void }>>()
+// Weak, so that a run which nothing can wake or abort is collected.
+const { watch, unwatch } = watchSignals(new WeakMap(), 'oldest first')
 
-function abortRuns(this: AbortSignal): void {
-  for (const run of runsBySignal.get(this) ?? []) run.abort(this.reason)
-}
-
-class AsyncRun<T> extends Run<T> {
+class AsyncRun<T> extends Run<T> implements Watcher {
   private readonly signal: AbortSignal | undefined
   private readonly context = new AsyncResource('wakepool.task')
   private cancelTimer: (() => void) | undefined = undefined
@@ -59,12 +55,7 @@ class AsyncRun<T> extends Run<T> {
   }
 
   start(): void {
-    const { signal } = this
-    if (signal !== undefined) {
-      const runs = runsBySignal.get(signal) ?? new Set()
-      if (runs.size === 0) addAbortListener(signal, abortRuns)
-      runsBySignal.set(signal, runs.add(this))
-    }
+    if (this.signal !== undefined) watch(this.signal, this)
     try {
       this.context.runInAsyncScope(this.poll, this)
       if (!this.over) this.wake()
@@ -73,7 +64,7 @@ class AsyncRun<T> extends Run<T> {
     }
   }
 
-  abort(reason: unknown): void {
+  aborted(reason: unknown): void {
     keepStack(reason)
     this.context.runInAsyncScope(this.stop, this, reason, false)
   }
@@ -91,8 +82,7 @@ class AsyncRun<T> extends Run<T> {
   override ended(...ending: Parameters<Run<T>['ended']>): void {
     super.ended(...ending)
     this.stopWaiting()
-    const runs = this.signal && runsBySignal.get(this.signal)
-    if (runs?.delete(this) && runs.size === 0) this.signal!.removeEventListener('abort', abortRuns)
+    if (this.signal !== undefined) unwatch(this.signal, this)
   }
 
   /** Polls until another run wants a turn. Returns the last step: `WAIT` if it needs no more. */

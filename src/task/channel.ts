@@ -1,7 +1,7 @@
 // A value stays in the channel until its receiver is polled, and with its sender until that is, so
 // dropping either loses nothing and sends nothing. Meanwhile a turn keeps its place.
 
-import { checkCount } from '../check.js'
+import { checkLimit } from '../check.js'
 import { WakepoolError } from '../errors.js'
 import type { Fiber } from './fiber.js'
 import { Leaf } from './leaf.js'
@@ -173,7 +173,7 @@ export class Channel<T = unknown> {
 
   /** `capacity` is how many values it holds before `send` waits: 1 or more. */
   constructor(capacity: number = Infinity) {
-    this.#state = new State(checkCount('capacity', capacity, 1, Infinity))
+    this.#state = new State(checkLimit('capacity', capacity))
   }
 
   /** A task that waits for room, and adds the value. If it is dropped, nothing is sent. */

@@ -1,4 +1,4 @@
-import { checkCount, checkMs, checkOptions, wrongType } from '../check.js'
+import { checkLimit, checkMs, checkOptions, wrongType } from '../check.js'
 import { WakepoolError } from '../errors.js'
 import { BATCH, Combinator } from './combinator.js'
 import { CHOSEN, type Family, type Fiber } from './fiber.js'
@@ -92,10 +92,7 @@ export type TimeoutOptions =
       polls: number
     }
 
-const TIMEOUT_CHECKS = {
-  ms: checkMs,
-  polls: (name: string, value: unknown) => checkCount(name, value, 1, Infinity),
-}
+const TIMEOUT_CHECKS = { ms: checkMs, polls: checkLimit }
 
 class Timeout<T> extends Combinator<T> {
   private task: unknown

@@ -1,4 +1,4 @@
-import { checkCount, checkOptions, wrongType } from '../check.js'
+import { checkCount, checkOptions, checkString, wrongType } from '../check.js'
 import { WakepoolError } from '../errors.js'
 import { native } from '../native.js'
 import { block } from '../reactor.js'
@@ -19,10 +19,7 @@ export interface FakeSourceOptions {
 
 const CHECKS = {
   remaining: (name: string, value: unknown) => checkCount(name, value, 0, Number.MAX_SAFE_INTEGER),
-  name(name: string, value: unknown): string {
-    if (typeof value !== 'string') throw wrongType(name, 'a string', value)
-    return value
-  },
+  name: checkString,
   channel(name: string, value: unknown): Channel {
     if (!(value instanceof Channel)) throw wrongType(name, 'a Channel', value)
     return value

@@ -1,5 +1,12 @@
 import { randomInt } from 'node:crypto'
-import { checkBoolean, checkCount, checkOptions, wrongType } from '../check.js'
+import {
+  checkBoolean,
+  checkCount,
+  checkLimit,
+  checkOptions,
+  checkString,
+  wrongType,
+} from '../check.js'
 import { native } from '../native.js'
 import { tagOf } from '../task/misuse.js'
 import { raceError } from './report.js'
@@ -9,13 +16,12 @@ import type { Body, Exploration, ExploreOptions } from './types.js'
 
 const MAX_STEPS = 2 ** 31 - 1
 
-const positive = (name: string, value: unknown) => checkCount(name, value, 1, Infinity)
 const CHECKS = {
-  runs: positive,
+  runs: checkLimit,
   seed: (name: string, value: unknown) =>
     checkCount(name, value, Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER),
   exhaustive: checkBoolean,
-  maxSteps: positive,
+  maxSteps: checkLimit,
 }
 
 /**
@@ -48,7 +54,7 @@ export async function explore(body: Body, options?: ExploreOptions): Promise<Exp
  * await replay('v1:0=1', body)
  */
 export async function replay(schedule: string, body: Body): Promise<Exploration> {
-  if (typeof schedule !== 'string') throw wrongType('schedule', 'a string', schedule)
+  checkString('schedule', schedule)
   checkBody(body)
   const result = await session(body, runOnce(schedule))
   if (result.failure) throw raceError(result)

@@ -1,4 +1,11 @@
-import { checkBoolean, checkCount, checkMs, checkOptions, wrongType } from '../check.js'
+import {
+  checkBoolean,
+  checkCount,
+  checkMs,
+  checkOptions,
+  checkString,
+  wrongType,
+} from '../check.js'
 import type { Run } from './run.js'
 import type { Sim, Wrapped } from './types.js'
 
@@ -14,7 +21,7 @@ const WRAP_CHECKS = { ordered: checkBoolean }
 export function makeSim(run: Run): Sim {
   return {
     io(label, options) {
-      if (typeof label !== 'string') throw wrongType('label', 'a string', label)
+      checkString('label', label)
       const maxMs = checkOptions(options, IO_CHECKS).maxMs ?? DEFAULT_MAX_MS
       return run.io(label, siteOf(label), maxMs, run.steps)
     },

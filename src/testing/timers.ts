@@ -1,9 +1,9 @@
 // Node's timer objects, on a run's clock. They are not @sinonjs/fake-timers' own, because they must
 // share one queue with I/O, and keep Node's rules: a wrong order here would be reported as a race.
 
-import { MAX_DELAY } from '../clock.js'
 import { AsyncResource } from 'node:async_hooks'
 import { wrongType } from '../check.js'
+import { MAX_DELAY } from '../clock.js'
 import { current } from './current.js'
 import type { Run } from './run.js'
 

@@ -1,4 +1,4 @@
-import { checkArgs, wrongType } from '../check.js'
+import { checkArgs, checkString } from '../check.js'
 import { encodeArgs } from '../codec/index.js'
 import { native } from '../native.js'
 import { attend, block } from '../reactor.js'
@@ -63,8 +63,7 @@ export class Asks {
   }
 
   #send(name: unknown, args: unknown, request: Request): void {
-    if (typeof name !== 'string') throw wrongType('name', 'a string', name)
-    const encoded = encodeArgs([name, ...checkArgs(args)])
+    const encoded = encodeArgs([checkString('name', name), ...checkArgs(args)])
     this.#last = (this.#last + 1) >>> 0
     this.#link.tell(ASK, request.call, this.#last, encoded)
     this.#pending.set(this.#last, request)

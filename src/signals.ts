@@ -1,0 +1,44 @@
+import { addAbortListener } from 'node:events'
+
+export interface Watcher {
+  aborted(reason: unknown): void
+}
+
+export interface Watching {
+  /** The signal must not have aborted yet. */
+  watch(signal: AbortSignal, watcher: Watcher): void
+  unwatch(signal: AbortSignal, watcher: Watcher): void
+}
+
+/**
+ * Keeps one listener on a signal, however many watchers share it. `watched` is an empty map,
+ * weak or not, from which a signal goes with its last watcher.
+ */
+export function watchSignals(
+  watched: Omit<WeakMap<AbortSignal, Watcher | Set<Watcher>>, symbol>,
+  order: 'oldest first' | 'newest first',
+): Watching {
+  function onAbort(this: AbortSignal): void {
+    const found = watched.get(this)
+    const watchers = found instanceof Set ? [...found] : [found]
+    if (order === 'newest first') watchers.reverse()
+    for (const watcher of watchers) watcher?.aborted(this.reason)
+  }
+
+  return {
+    watch(signal, watcher) {
+      const found = watched.get(signal)
+      if (found instanceof Set) return void found.add(watcher)
+      watched.set(signal, found === undefined ? watcher : new Set([found, watcher]))
+      // Unlike `addEventListener`, this is heard even if another listener stops the event.
+      if (found === undefined) addAbortListener(signal, onAbort)
+    },
+    unwatch(signal, watcher) {
+      const found = watched.get(signal)
+      if (found instanceof Set ? found.delete(watcher) && found.size === 0 : found === watcher) {
+        watched.delete(signal)
+        signal.removeEventListener('abort', onAbort)
+      }
+    },
+  }
+}
