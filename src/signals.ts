@@ -29,9 +29,10 @@ export function watchSignals(
     watch(signal, watcher) {
       const found = watched.get(signal)
       if (found instanceof Set) return void found.add(watcher)
-      watched.set(signal, found === undefined ? watcher : new Set([found, watcher]))
       // Unlike `addEventListener`, this is heard even if another listener stops the event.
+      // It may throw, so it comes first: an entry without a listener would leave the signal deaf.
       if (found === undefined) addAbortListener(signal, onAbort)
+      watched.set(signal, found === undefined ? watcher : new Set([found, watcher]))
     },
     unwatch(signal, watcher) {
       const found = watched.get(signal)

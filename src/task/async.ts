@@ -55,8 +55,8 @@ class AsyncRun<T> extends Run<T> implements Watcher {
   }
 
   start(): void {
-    if (this.signal !== undefined) watch(this.signal, this)
     try {
+      if (this.signal !== undefined) watch(this.signal, this)
       this.context.runInAsyncScope(this.poll, this)
       if (!this.over) this.wake()
     } catch (error) {
@@ -65,8 +65,12 @@ class AsyncRun<T> extends Run<T> implements Watcher {
   }
 
   aborted(reason: unknown): void {
-    keepStack(reason)
-    this.context.runInAsyncScope(this.stop, this, reason, false)
+    try {
+      keepStack(reason)
+      this.context.runInAsyncScope(this.stop, this, reason, false)
+    } catch (error) {
+      this.abandon(error)
+    }
   }
 
   /** Returns what `takeTurn` does. */
@@ -81,6 +85,15 @@ class AsyncRun<T> extends Run<T> implements Watcher {
 
   override ended(...ending: Parameters<Run<T>['ended']>): void {
     super.ended(...ending)
+    this.stopListening()
+  }
+
+  override abandon(error: unknown): void {
+    super.abandon(error)
+    this.stopListening()
+  }
+
+  private stopListening(): void {
     this.stopWaiting()
     if (this.signal !== undefined) unwatch(this.signal, this)
   }

@@ -58,10 +58,11 @@ function runBlocking<T>(task: TaskLike<T>, spins: boolean): Outcome<T> {
 /** Serves this thread's pools, and unless it `pauses`, waits for them or for a timer. */
 function wait<T>(run: Run<T>, pauses: boolean): void {
   const { simulation, spins } = run.scheduler
+  const ms = pauses ? 0 : run.scheduler.nextTimer()
+  // Outside the `try`: a drop that overflows the stack cannot be taken up by a second one.
+  if (ms === Infinity && !canWake()) return run.stop(deadlock(), true)
   try {
-    const ms = pauses ? 0 : run.scheduler.nextTimer()
-    if (ms === Infinity && !canWake()) run.stop(deadlock(), true)
-    else if (ms < Infinity && simulation !== undefined) simulation.block(ms)
+    if (ms < Infinity && simulation !== undefined) simulation.block(ms)
     else block(spins ? 0 : ms)
   } catch (error) {
     run.stop(error, false)

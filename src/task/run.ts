@@ -33,6 +33,7 @@ export class Run<T> implements Observer {
 
   /** Drops the task, and fails with `reason`. If `blames`, its stack shows where the task stood. */
   stop(reason: unknown, blames: boolean): void {
+    if (this.over) return
     this.stopped ??= { reason }
     abort(this.root, blames ? reason : undefined)
   }

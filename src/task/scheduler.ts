@@ -130,7 +130,7 @@ export class Scheduler {
     this.watched = true
   }
 
-  /** Frees the Rust side, and returns the count of polls. Every task must have ended. */
+  /** Frees the Rust side, and returns the count of polls. Later wakes are ignored. */
   close(): number {
     if (this.watched) abandoned.unregister(this)
     const polls = native.schedulerClose(this.handle)
@@ -144,17 +144,19 @@ export class Scheduler {
 
   /** Gives an id to the task, and to each ancestor that has none. */
   private add(first: Scheduled): number {
+    // On a full stack, these two calls throw before a task has an id that Rust was not told of.
+    let parent = first.parent!
+    this.reserve(0)
     this.assignId(first)
-    for (let task = first, more = true; more; task = task.parent!) {
-      const parent = task.parent!
-      more = parent.id < 0
+    for (let task = first; ; task = parent, parent = task.parent!) {
+      const more = parent.id < 0
       if (more) this.assignId(parent)
       const slot = this.reserve(3)
       mailbox[slot] = (task.id << 2) | ADD
       mailbox[slot + 1] = parent.id
       mailbox[slot + 2] = task.order
+      if (!more) return first.id
     }
-    return first.id
   }
 
   private assignId(task: Scheduled): void {
@@ -169,6 +171,8 @@ export class Scheduler {
   /** Takes `slots` more slots of the mailbox, and returns the first. */
   private reserve(slots: number): number {
     if (mailbox[ADDRESSEE] !== this.handle || mailbox[USED]! + slots > CAPACITY) {
+      // An abandoned run's tasks may still be woken or dropped. A write past the end does nothing.
+      if (this.handle === CLOSED) return mailbox.length
       native.schedulerSelect(this.handle)
     }
     const used = mailbox[USED]!

@@ -1,11 +1,9 @@
 // A generator's `yield*` chain is on the real stack while it runs, so an error made there shows it
 // for free. An error that comes from elsewhere gets the chain added, and only when it is thrown.
+// No regular expressions: the stack may be nearly full, and V8 can abort if it compiles one there.
 
 import { types } from 'node:util'
 
-/** The frame below every chain: `stepIterator` in poll.ts. */
-const EXECUTOR_FRAME = /^ +at .*\bstepIterator\b/m
-const BUILTIN_FRAME = /\(<anonymous>\)$/
 const FRAMES_PER_CHAIN = 64
 /** An error that is thrown again and again, or through a very deep tree, stops growing here. */
 const MAX_CHAINS = 64
@@ -29,11 +27,17 @@ export function addChain(error: unknown, caller: (...args: never[]) => unknown):
     if (typeof stack !== 'string') return
     const chain = captureChain(caller)
     if (chain === '' || stack.includes(chain)) return
-    const end = stack.search(EXECUTOR_FRAME) - 1
+    const below = stack.split('\n').find(isExecutorFrame)
+    const end = below === undefined ? -1 : stack.indexOf(`\n${below}`)
     error.stack = end < 0 ? stack + chain : stack.slice(0, end) + chain + stack.slice(end)
   } catch {
     // The error is frozen, or its stack is an accessor that throws. It still says what failed.
   }
+}
+
+/** The frame below every chain is `stepIterator` in poll.ts. */
+function isExecutorFrame(line: string): boolean {
+  return line.trimStart().startsWith('at stepIterator ')
 }
 
 function captureChain(caller: (...args: never[]) => unknown): string {
@@ -48,8 +52,8 @@ function captureChain(caller: (...args: never[]) => unknown): string {
   }
   let chain = ''
   for (const frame of holder.stack.split('\n').slice(1)) {
-    if (EXECUTOR_FRAME.test(frame)) break
-    if (!BUILTIN_FRAME.test(frame)) chain += `\n${frame}`
+    if (isExecutorFrame(frame)) break
+    if (!frame.endsWith('(<anonymous>)')) chain += `\n${frame}`
   }
   return chain
 }
