@@ -25,11 +25,16 @@ test('a Worker that alone loads the package can be terminated mid-call, 200 time
       }
       return usage()
     }
-    console.log(JSON.stringify([await cycle(4), await cycle(196)]))`
+    const before = await cycle(4)
+    let after = await cycle(196)
+    // The system may list a thread for a moment after it has ended.
+    for (let n = 0; n < 100 && after.threads > before.threads; n++) after = await usage()
+    console.log(JSON.stringify([before, after]))`
   const { status, stdout, stderr } = await script(source, ['--expose-gc'], '')
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' })
   const [before, after] = JSON.parse(stdout)
-  expect(after).toMatchObject({ threads: before.threads, descriptors: before.descriptors })
+  expect(after.descriptors).toBe(before.descriptors)
+  expect(after.threads - before.threads).toBeLessThanOrEqual(0)
 })
 
 test('process.exit ends a process whose worker is blocked', async () => {

@@ -1,8 +1,9 @@
 // An actor's instance, under failures, cancellations and deaths.
 
 import { once } from 'node:events'
+import { setTimeout as delay } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
-import { code, collect, makeActor, makePool, reasonOf, ways } from './helpers'
+import { code, collect, makeActor, reasonOf, tempFile, ways } from './helpers'
 
 const module = new URL('../fixtures/habits.mjs', import.meta.url)
 const [DISPOSED, COUNT, ARRIVED, GATE] = [0, 1, 2, 3]
@@ -69,7 +70,7 @@ test.each([
   const actor = makeTally({ args: [5], concurrency: limit })
   const outcome = await reasonOf(actor.run(target, [ARRIVED, GATE], { timeout: 1 }))
   const next = actor.run('bump', [COUNT])
-  await makePool().run('later', [1200])
+  await delay(1200)
   expect([outcome, actor.read(COUNT)]).toMatchObject([code('TIMEOUT'), 0])
   actor.open(GATE)
   expect([await next, await actor.run('add', [1])]).toEqual([1, 6])
@@ -98,4 +99,30 @@ test('the instance is disposed of once, however often it is closed', async () =>
 
 test.each(['minThreads', 'idleTimeout'])('%s is no option of an actor', (name) => {
   expect(() => makeTally({ [name]: 1 })).toThrow(`Unknown option ${name}`)
+})
+
+test('by default, any number of calls are in flight', async () => {
+  const actor = makeTally()
+  const calls = Array.from({ length: 2000 }, () => actor.run('suspend', [ARRIVED, GATE]))
+  await actor.reaches(ARRIVED, 2000)
+  actor.open(GATE)
+  expect(new Set(await Promise.all(calls)).size).toBe(1)
+})
+
+test('a method sees that its call is cancelled', async () => {
+  const actor = makeTally({ concurrency: 1 })
+  const outcome = await reasonOf(actor.run('awaitAbort', [ARRIVED, COUNT], { timeout: 1 }))
+  expect([outcome, await actor.run('bump', [COUNT])]).toMatchObject([code('TIMEOUT'), 2])
+})
+
+test('env, execArgv and resourceLimits reach its thread', async () => {
+  const source = `import { resourceLimits } from 'node:worker_threads'
+    export default class { look = () => [process.env, process.execArgv, resourceLimits.stackSizeMb] }`
+  const actor = makeTally({
+    module: tempFile('look.mjs', source),
+    env: { ONLY: 'this' },
+    execArgv: ['--no-deprecation'],
+    resourceLimits: { stackSizeMb: 2 },
+  })
+  expect(await actor.run('look')).toEqual([{ ONLY: 'this' }, ['--no-deprecation'], 2])
 })

@@ -64,7 +64,7 @@ describe.each(ways)('%s', (_, call) => {
     const actor = makeActor()
     expect(await reasonOf(call(actor, 'constructor'))).toMatchObject({
       ...code('NO_EXPORT'),
-      message: /add, getExtra/,
+      message: expect.stringMatching(/add, getExtra/),
     })
     await expect(call(actor, () => {})).rejects.toThrow(/target must be a method's name/)
   })

@@ -3,7 +3,9 @@ import { fileURLToPath } from 'node:url'
 import { runInNewContext } from 'node:vm'
 import { describe, expect, test } from 'vitest'
 import { currentCall, move, ThreadPool } from 'wakepool'
-import { code, makePool, reasonOf, tempFile, ways, work } from './helpers'
+import { code, makePool, reasonOf, sharedPool, tempFile, ways, work } from './helpers'
+
+const shared = sharedPool()
 
 describe.each(ways)('%s', (_, call) => {
   test('gives what a named export returns, async or not', async () => {
@@ -39,7 +41,7 @@ describe.each(ways)('%s', (_, call) => {
 
   test('names a variable that an inline function captured', async () => {
     const outside = Math.random()
-    const error = await reasonOf(call(makePool(), () => outside))
+    const error = await reasonOf(call(shared, () => outside))
     expect(error).toBeInstanceOf(ReferenceError)
     expect(error.message).toMatch(/pass outside as an argument.*`module`/)
   })
@@ -54,25 +56,25 @@ describe.each(ways)('%s', (_, call) => {
   test.each(['missing', 'notAFunction', 'toString', 'constructor', '__proto__', ''])(
     'lists the functions when %j is not one',
     async (name) => {
-      const error = await reasonOf(call(makePool(), name))
+      const error = await reasonOf(call(shared, name))
       expect(error).toMatchObject(code('NO_EXPORT'))
       expect(error.message).toMatch(/\badd\b.*\becho\b/)
     },
   )
 
   test.each([null, undefined, 0, 'text', { a: 1 }])('rejects with a thrown %j', async (value) => {
-    expect(await reasonOf(call(makePool(), 'throwIt', [value]))).toStrictEqual(value)
+    expect(await reasonOf(call(shared, 'throwIt', [value]))).toStrictEqual(value)
   })
 
   test('rejects with an error from another realm', async () => {
     const error = runInNewContext('new TypeError("foreign")')
-    const reason = await reasonOf(call(makePool(), 'throwIt', [error]))
+    const reason = await reasonOf(call(shared, 'throwIt', [error]))
     expect(reason).toMatchObject({ name: 'TypeError', message: 'foreign' })
   })
 
   test('keeps what can be sent of an error', async () => {
     const error = await reasonOf(
-      call(makePool(), () => {
+      call(shared, () => {
         class Custom extends Error {}
         const extras = { name: 'Custom', code: 'E_CUSTOM', retry() {} }
         throw Object.assign(new Custom('outer', { cause: new Error('inner') }), extras)
@@ -83,18 +85,16 @@ describe.each(ways)('%s', (_, call) => {
   })
 
   test("shows the worker's frames and then the caller's", async () => {
-    const pool = makePool()
     async function theCaller() {
-      await call(pool, 'failInWorker')
+      await call(shared, 'failInWorker')
     }
     expect((await reasonOf(theCaller())).stack).toMatch(/failInWorker[^]*theCaller/)
   })
 
   test('keeps its thread after a result that cannot be sent', async () => {
-    const pool = makePool()
-    const thread = await call(pool, 'id')
-    expect(await reasonOf(call(pool, () => () => {}))).toMatchObject({ name: 'DataCloneError' })
-    expect(await call(pool, 'id')).toBe(thread)
+    const thread = await call(shared, 'id')
+    expect(await reasonOf(call(shared, () => () => {}))).toMatchObject({ name: 'DataCloneError' })
+    expect(await call(shared, 'id')).toBe(thread)
   })
 
   test('works inside a worker', async () => {
@@ -102,13 +102,12 @@ describe.each(ways)('%s', (_, call) => {
   })
 
   test('lets a getter among the arguments use the pool', async () => {
-    const pool = makePool()
     const value = {
       get sum() {
-        return pool.runSync('add', ['a', 'b'])
+        return shared.runSync('add', ['a', 'b'])
       },
     }
-    expect(await call(pool, 'echo', [['first', value]])).toEqual(['first', { sum: 'ab' }])
+    expect(await call(shared, 'echo', [['first', value]])).toEqual(['first', { sum: 'ab' }])
   })
 
   test('refuses a call whose getter closes the pool', async () => {
@@ -122,9 +121,8 @@ describe.each(ways)('%s', (_, call) => {
   })
 
   test('moves a result that is marked so', async () => {
-    const pool = makePool()
-    expect(await call(pool, 'moveBytes', [3])).toEqual({ bytes: new Uint8Array([7, 7, 7]) })
-    expect(await call(pool, () => globalThis.moved.length)).toBe(0)
+    expect(await call(shared, 'moveBytes', [3])).toEqual({ bytes: new Uint8Array([7, 7, 7]) })
+    expect(await call(shared, () => globalThis.moved.length)).toBe(0)
   })
 
   test.each(
@@ -141,9 +139,8 @@ describe.each(ways)('%s', (_, call) => {
       [['add', [], { timeOut: 1 }], /Unknown option timeOut/],
     ].map(([args, message]) => [message, () => args]),
   )('says %s', async (message, args) => {
-    const pool = makePool()
-    await expect(call(pool, ...args())).rejects.toThrow(message)
-    expect(await call(pool, 'add', [1, 1])).toBe(2)
+    await expect(call(shared, ...args())).rejects.toThrow(message)
+    expect(await call(shared, 'add', [1, 1])).toBe(2)
   })
 })
 

@@ -1,6 +1,15 @@
 import { getEventListeners, once } from 'node:events'
 import { describe, expect, test } from 'vitest'
-import { code, makePool, reasonOf, tempFile, until, ways } from './helpers'
+import {
+  blockedOn,
+  code,
+  makePool,
+  reasonOf,
+  tempFile,
+  timeOutStarted,
+  until,
+  ways,
+} from './helpers'
 
 const [ARRIVED, GATE, NOTICED, COUNT] = [0, 1, 2, 3]
 
@@ -80,17 +89,18 @@ test('a timeout reaches a call while the owner is busy', async () => {
 
 test("run's timeout does not count time in the queue", async () => {
   const pool = makePool()
-  const calls = [pool.run('later', [700]), pool.run('echo', ['in time'], { timeout: 600 })]
+  const calls = [pool.run('later', [1100]), pool.run('echo', ['in time'], { timeout: 1000 })]
   expect(await Promise.all(calls)).toEqual([undefined, 'in time'])
 })
 
 test("runSync's timeout counts queueing, and the next call gets its own value", async () => {
-  const pool = makePool()
+  const pool = makePool({ grace: Infinity })
   const first = pool.run('hold', [ARRIVED, GATE])
   expect(() => pool.runSync('bump', [COUNT], { timeout: 10 })).toThrow(/timeout/)
   pool.open(GATE)
   await first
-  expect(() => pool.runSync('later', [200, 'late'], { timeout: 10 })).toThrow(/timeout/)
+  expect(() => pool.runSync('hold', [ARRIVED, NOTICED], { timeout: 10 })).toThrow(/timeout/)
+  pool.open(NOTICED)
   expect([pool.runSync('echo', ['mine']), pool.read(COUNT)]).toEqual(['mine', 0])
 })
 
@@ -124,10 +134,12 @@ describe.each(ways)('%s', (_, call) => {
   test('replaces a thread that outlasts its grace', async () => {
     const pool = makePool({ grace: 10 })
     const stuck = await call(pool, 'id')
-    const error = await reasonOf(call(pool, 'spinForever', [ARRIVED], { timeout: 200 }))
+    let calls = 0
+    const stopped = () => (calls++, pool.stats().restarts > 0)
+    const error = await timeOutStarted(pool, call, 'spinForever', [ARRIVED], stopped)
     expect(error).toMatchObject(code('TIMEOUT'))
     expect(await call(pool, 'id')).not.toBe(stuck)
-    expect(pool.stats()).toMatchObject({ threads: 1, restarts: 1, cancelled: 1 })
+    expect(pool.stats()).toMatchObject({ threads: 1, restarts: 1, cancelled: calls })
   })
 
   test.each([Infinity, 2 ** 31, 1e300])('takes a timeout of %d', async (timeout) => {
@@ -137,7 +149,8 @@ describe.each(ways)('%s', (_, call) => {
 
 describe('on a shared thread', () => {
   test('a call that outlasts its grace only loses its slot', async () => {
-    const pool = makePool({ concurrency: 2, grace: 5 })
+    // A longer grace also gives a slow machine's thread longer to show that its loop turns.
+    const pool = makePool({ concurrency: 2, grace: 1000 })
     const other = pool.run('suspend', [ARRIVED, GATE])
     await pool.reaches(ARRIVED)
     await abortRunning(pool, 'suspend', [ARRIVED, NOTICED])
@@ -151,7 +164,10 @@ describe('on a shared thread', () => {
     const other = reasonOf(pool.run('suspend', [ARRIVED, GATE]))
     await pool.reaches(ARRIVED)
     await abortRunning(pool, 'spinForever', [ARRIVED])
-    expect(await other).toMatchObject({ ...code('WORKER_DIED'), message: /outlasted its grace/ })
+    expect(await other).toMatchObject({
+      ...code('WORKER_DIED'),
+      message: expect.stringMatching(/outlasted its grace/),
+    })
     expect(await pool.run('add', [1, 2])).toBe(3)
   })
 })
@@ -159,7 +175,11 @@ describe('on a shared thread', () => {
 test('a thread in a native call that cannot be interrupted is replaced at once', async () => {
   const pool = makePool({ grace: 0 })
   const lock = tempFile('lock', '')
-  await abortRunning(pool, 'blockNativelyWhile', [ARRIVED, lock])
+  const controller = new AbortController()
+  const call = reasonOf(pool.run('blockNativelyWhile', [lock], { signal: controller.signal }))
+  await blockedOn(lock)
+  controller.abort('enough')
+  expect(await call).toBe('enough')
   expect(await pool.run('unlink', [lock])).toBe(undefined)
 })
 

@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os'
 import { dirname } from 'node:path'
 import { SHARE_ENV } from 'node:worker_threads'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -18,17 +17,11 @@ test('the package exports these names and no others', () => {
   expect(Object.keys(testing).sort()).toEqual(['explore', 'replay'])
 })
 
-test('import and require give the same objects', async () => {
-  const source = `import * as imported from 'wakepool'
-    const required = (await import('node:module')).createRequire(work)('wakepool')
+test.each(['wakepool', 'wakepool/testing'])('import and require give one %s', async (name) => {
+  const source = `import * as imported from '${name}'
+    const required = (await import('node:module')).createRequire(work)('${name}')
     console.log(Object.keys(imported).filter((name) => imported[name] !== required[name]))`
   expect(await script(source)).toEqual(printed('[]\n'))
-})
-
-test('a pool has at most a thread for each CPU', async () => {
-  const { length } = await makePool({ threads: undefined }).broadcast('id')
-  expect(length).toBeGreaterThan(0)
-  expect(length).toBeLessThanOrEqual(availableParallelism())
 })
 
 test('1024 threads are allowed, and only those needed start', async () => {

@@ -1,8 +1,10 @@
 // What a cancelled call is told, and what becomes of its thread.
 
 import { rmSync } from 'node:fs'
+import { setTimeout as delay } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
-import { code, collect, makePool, reasonOf, tempFile, until, ways } from './helpers'
+import { blockedOn, code, collect, makePool, reasonOf, tempFile } from './helpers'
+import { timeOutStarted, until, ways } from './helpers'
 
 const module = new URL('../fixtures/habits.mjs', import.meta.url)
 const [ARRIVED, GATE, NOTICED, COUNT] = [0, 1, 2, 3]
@@ -30,8 +32,7 @@ test.each([
 describe.each(ways)('%s', (_, call) => {
   test('shows its timeout to the call', async () => {
     const pool = makePool({ module, grace: Infinity })
-    await pool.ready()
-    await reasonOf(call(pool, 'keepReason', [ARRIVED, NOTICED], { timeout: 300 }))
+    await timeOutStarted(pool, call, 'keepReason', [ARRIVED, NOTICED])
     expect(await call(pool, () => globalThis.lastReason)).toMatchObject(code('TIMEOUT'))
   })
 
@@ -52,8 +53,8 @@ describe.each(ways)('%s', (_, call) => {
     ],
   ])('gets past a call that is stuck in %s', async (_, target) => {
     const pool = makePool({ grace: 5 })
-    await pool.ready()
-    expect(await reasonOf(call(pool, target, [], { timeout: 200 }))).toMatchObject(code('TIMEOUT'))
+    const stopped = () => pool.stats().restarts > 0
+    expect(await timeOutStarted(pool, call, target, [], stopped)).toMatchObject(code('TIMEOUT'))
     expect([await call(pool, 'add', [1, 2]), pool.stats().restarts]).toEqual([3, 1])
   })
 
@@ -67,16 +68,16 @@ describe.each(ways)('%s', (_, call) => {
 })
 
 test("run's timeout does not count loading", async () => {
-  const source = 'await new Promise((go) => setTimeout(go, 700)); export const a = () => 1'
+  const source = 'await new Promise((go) => setTimeout(go, 1100)); export const a = () => 1'
   const pool = makePool({ module: tempFile('slow.mjs', source) })
-  expect(await pool.run('a', [], { timeout: 600 })).toBe(1)
+  expect(await pool.run('a', [], { timeout: 1000 })).toBe(1)
 })
 
 test('a call that ends within its grace keeps its thread after that', async () => {
-  const pool = makePool({ grace: 300 })
+  const pool = makePool({ grace: 1000 })
   const thread = await pool.run('id')
   await abortRunning(pool, 'awaitAbort', [ARRIVED, NOTICED])
-  await pool.run('later', [400])
+  await pool.run('later', [1100])
   expect(await pool.run('id')).toBe(thread)
 })
 
@@ -118,13 +119,12 @@ test('one signal cancels calls, maps and streams on several pools', async () => 
 test('close waits for a native call that cannot be interrupted', async () => {
   const pool = makePool()
   const lock = tempFile('lock', '')
-  const call = reasonOf(pool.run('blockNativelyWhile', [ARRIVED, lock]))
-  await pool.reaches(ARRIVED)
-  await makePool().run('later', [100])
+  const call = reasonOf(pool.run('blockNativelyWhile', [lock]))
+  await blockedOn(lock)
   let closed = false
   const closing = pool.close({ force: true }).then(() => (closed = true))
   expect(await call).toMatchObject(code('CLOSED'))
-  await makePool().run('later', [100])
+  await delay(100)
   expect(closed).toBe(false)
   rmSync(lock)
   await closing

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process'
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
-import { onTestFinished } from 'vitest'
+import { afterAll, onTestFinished } from 'vitest'
 import { Actor, ThreadPool } from 'wakepool'
 
 export const work = new URL('../fixtures/work.mjs', import.meta.url)
@@ -14,10 +14,10 @@ export async function until(condition) {
   while (!condition()) await delay(1)
 }
 
-function withCells(make) {
+function withCells(make, onEnd = onTestFinished) {
   const cells = new Int32Array(new SharedArrayBuffer(256))
   const made = make({ module: work, workerData: { cells } })
-  onTestFinished(() => made.close({ force: true }).catch(() => {}))
+  onEnd(() => made.close({ force: true }).catch(() => {}))
   return Object.assign(made, {
     cells,
     read: (cell) => Atomics.load(cells, cell),
@@ -37,6 +37,10 @@ function withCells(make) {
 export const makePool = (options = {}) =>
   withCells((base) => new ThreadPool({ ...base, threads: 1, ...options }))
 
+/** The same for a whole file, whose cases leave it as it was. Starting a thread is what costs. */
+export const sharedPool = () =>
+  withCells((base) => new ThreadPool({ ...base, threads: 1 }), afterAll)
+
 export const makeActor = (options = {}) =>
   withCells((base) => new Actor({ ...base, name: 'Counter', ...options }))
 
@@ -51,6 +55,23 @@ export const reasonOf = (promise) =>
     (value) => Promise.reject(new Error(`Expected a rejection, not ${value}`)),
     (reason) => reason,
   )
+
+/**
+ * Times out a call that has started, and gives the error once the thread is free. `runSync` may
+ * time out before the start on a slow machine, so the time doubles until `started` holds.
+ */
+export async function timeOutStarted(pool, call, target, args, started = () => pool.read(0) > 0) {
+  for (let timeout = 25; timeout < 30_000; timeout *= 2) {
+    await pool.ready()
+    const error = await reasonOf(call(pool, target, args, { timeout }))
+    await call(pool, () => {})
+    if (started()) return error
+  }
+  throw new Error('The call never started')
+}
+
+/** Waits until `blockNativelyWhile(lock)` is inside its native call. */
+export const blockedOn = (lock) => until(() => readFileSync(lock, 'utf8') === 'blocked')
 
 export async function collect(iterable, into = []) {
   for await (const value of iterable) into.push(value)

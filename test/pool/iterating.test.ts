@@ -1,6 +1,7 @@
 // map and stream, together with the pool's other features and with Node's streams.
 
 import { Readable } from 'node:stream'
+import { setTimeout as delay } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { code, collect, makePool, reasonOf, tempFile, until } from './helpers'
 
@@ -95,6 +96,20 @@ describe('map', () => {
     expect(items.readableEnded).toBe(false)
   })
 
+  test('cancels the calls that are running when one fails', async () => {
+    const pool = makePool({ threads: 2, grace: 0 })
+    const failOrHold = ([fails, cells]) => {
+      if (fails) throw (Atomics.wait(cells, 0, 0), new Error('failed'))
+      Atomics.store(cells, 0, 1)
+      Atomics.notify(cells, 0)
+      return new Promise(() => {})
+    }
+    const items = [true, false].map((fails) => [fails, pool.cells])
+    await expect(collect(pool.map(failOrHold, items, { ordered: false }))).rejects.toThrow('failed')
+    await pool.close()
+    expect(pool.stats()).toMatchObject({ completed: 0, failed: 1, cancelled: 1 })
+  })
+
   test('cancels the calls that are running when it is left', async () => {
     const pool = makePool({ threads: 2, grace: 0 })
     for await (const _ of pool.map('holdIf', ['quick', [ARRIVED, GATE]])) {
@@ -116,7 +131,7 @@ describe('a paused stream', () => {
 
   test('keeps its thread past idleTimeout', async () => {
     const [, values] = await pause({ idleTimeout: 1 })
-    await makePool().run('later', [50])
+    await delay(80)
     expect(await collect(values)).toEqual(range(3000))
   })
 
@@ -132,7 +147,8 @@ describe('a paused stream', () => {
     await pool.reaches(ARRIVED)
     const read = []
     const reading = collect(values, read)
-    await makePool().run('later', [50])
+    await until(() => read.length >= 1024)
+    await delay(50)
     expect([read.length, pool.read(PRODUCED)]).toEqual([1024, 1024])
     pool.open(GATE)
     expect((await Promise.all([reading, other]))[0]).toEqual(range(3000))
@@ -189,4 +205,12 @@ test("a stream's values are as they were when yielded", async () => {
   }
   const rows = await collect(makePool().stream(reusing))
   expect(rows.map(({ bytes }) => bytes[0])).toEqual([0, 1, 2])
+})
+
+test('stats counts a stream as one call, and each item of a map', async () => {
+  const pool = makePool({ module })
+  await collect(pool.stream('count', [3000]))
+  await reasonOf(collect(pool.stream('failAfterOne')))
+  await collect(pool.map('echo', range(10)))
+  expect(pool.stats()).toMatchObject({ completed: 11, failed: 1, cancelled: 0, refused: 0 })
 })

@@ -54,7 +54,7 @@ describe.each(ways)('%s', (way, call) => {
 })
 
 test("a timeout's stack shows the blocked caller once", async () => {
-  const error = await reasonOf(ways[1][1](makePool(), 'later', [500], { timeout: 1 }))
+  const error = await reasonOf(ways[1][1](makePool(), 'awaitAbort', [0, 1], { timeout: 1 }))
   expect(error.stack.match(/ThreadPool\.runSync/g)).toHaveLength(1)
 })
 

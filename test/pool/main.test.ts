@@ -27,7 +27,7 @@ describe.each(['askMain', 'askMainSync'])('%s', (target) => {
       expect(await failure('unsendable')).toMatchObject({ name: 'DataCloneError' })
       expect(await failure('toString')).toMatchObject({
         ...code('NO_EXPORT'),
-        message: /fail, unsendable/,
+        message: expect.stringMatching(/fail, unsendable/),
       })
       expect(await reasonOf(call(pool, target, ['any']))).toMatchObject(code('NO_EXPORT'))
     })

@@ -52,7 +52,7 @@ test('with settle gives every outcome', async () => {
 
 test('times each item out by itself', async () => {
   const outcomes = await collect(
-    makePool({ grace: 0 }).map('later', [1e6, 0], { settle: true, timeout: 500 }),
+    makePool({ grace: 0 }).map('later', [1e6, 0], { settle: true, timeout: 1000 }),
   )
   expect(outcomes).toMatchObject([{ reason: code('TIMEOUT') }, { status: 'fulfilled' }])
 })

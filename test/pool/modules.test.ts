@@ -3,9 +3,10 @@
 import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { describe, expect, test } from 'vitest'
-import { code, makePool, reasonOf, tempFile, ways } from './helpers'
+import { code, makePool, reasonOf, sharedPool, tempFile, ways } from './helpers'
 
 const LOADS = 0
+const shared = sharedPool()
 const countLoad = `const load = Atomics.add((await import('node:worker_threads')).workerData.cells, 0, 1)\n`
 const poolOf = (source, options = {}) =>
   makePool({ module: tempFile('module.mjs', source), ...options })
@@ -32,7 +33,7 @@ describe.each(ways)('%s', (_, call) => {
       ${habit}
       export const echo = async (value) => value
       export async function fail() { throw new RangeError('failed') }`)
-    const options = { timeout: 5000 }
+    const options = { timeout: 100_000 }
     expect(await call(pool, 'echo', [{ a: [1] }], options)).toEqual({ a: [1] })
     expect(await reasonOf(call(pool, 'fail', [], options))).toMatchObject({ message: 'failed' })
     await pool.close()
@@ -92,9 +93,8 @@ describe.each(ways)('%s', (_, call) => {
     ['is a class', 'class {}', 'TypeError'],
     ['calls process.abort', '() => process.abort()', 'TypeError'],
   ])('keeps the thread of a target that %s', async (_, source, name) => {
-    const pool = makePool()
-    expect(await reasonOf(call(pool, inline(source)))).toMatchObject({ name })
-    expect([await call(pool, 'add', [1, 2]), pool.stats().restarts]).toEqual([3, 0])
+    expect(await reasonOf(call(shared, inline(source)))).toMatchObject({ name })
+    expect([await call(shared, 'add', [1, 2]), shared.stats().restarts]).toEqual([3, 0])
   })
 
   test.each([
@@ -105,7 +105,7 @@ describe.each(ways)('%s', (_, call) => {
     '(class { static method() { return "ok" } }).method',
     '() => { const text = "{ [native code] }"; return "ok" }',
   ])('runs the inline function %s', async (source) => {
-    expect(await call(makePool(), inline(`${source}\n`))).toBe('ok')
+    expect(await call(shared, inline(`${source}\n`))).toBe('ok')
   })
 
   test.each([
@@ -114,7 +114,7 @@ describe.each(ways)('%s', (_, call) => {
     '() => [1].map(() => outside.field)',
     '(value = outside) => value',
   ])('names the variable that %s captured', async (source) => {
-    await expect(call(makePool(), inline(source))).rejects.toThrow(/pass outside as an argument/)
+    await expect(call(shared, inline(source))).rejects.toThrow(/pass outside as an argument/)
   })
 
   test("leaves the message of a module's own ReferenceError alone", async () => {

@@ -3,9 +3,10 @@
 import { once } from 'node:events'
 import { setImmediate } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
-import { code, makePool, reasonOf, ways } from './helpers'
+import { code, makePool, reasonOf, sharedPool, ways } from './helpers'
 
 const module = new URL('../fixtures/habits.mjs', import.meta.url)
+const shared = sharedPool()
 
 describe.each(ways)('%s', (_, call) => {
   test('moves the result of an async function', async () => {
@@ -54,10 +55,9 @@ describe.each(ways)('%s', (_, call) => {
   })
 
   test.each(['argument', 'main', 'signal'])("keeps no call's %s", async (part) => {
-    const pool = makePool()
     async function weakly() {
       const [argument, main, { signal }] = [{ a: [1] }, { log() {} }, new AbortController()]
-      await call(pool, 'echo', [argument], { main, signal })
+      await call(shared, 'echo', [argument], { main, signal })
       return new WeakRef({ argument, main, signal }[part])
     }
     const ref = await weakly()

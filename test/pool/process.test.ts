@@ -1,7 +1,9 @@
 // What only a whole process can show: exits, output, and what is left behind.
 
+import { existsSync, rmSync } from 'node:fs'
+import { setTimeout as delay } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
-import { printed, script } from './helpers'
+import { printed, script, tempFile, until } from './helpers'
 
 describe.each(['await pool.run', 'pool.runSync'])('%s', (call) => {
   const pool = 'const pool = new ThreadPool({ module: work, threads: 1, grace: 50 })\n'
@@ -13,7 +15,8 @@ describe.each(['await pool.run', 'pool.runSync'])('%s', (call) => {
   })
 
   test('ends a script after the grace of a call that timed out', async () => {
-    const source = `${pool} try { ${call}(() => { for (;;); }, [], { timeout: 300 }) } catch (error) { console.log(error.code) }`
+    const source = `${pool} await pool.ready()
+      try { ${call}(() => { for (;;); }, [], { timeout: 100 }) } catch (error) { console.log(error.code) }`
     expect(await script(source)).toEqual(printed('ERR_WAKEPOOL_TIMEOUT\n'))
   })
 
@@ -54,6 +57,16 @@ describe.each(['await pool.run', 'pool.runSync'])('%s', (call) => {
       process.stdout.write = (text) => (Atomics.store(gate, 0, 1), Atomics.notify(gate, 0), write(text))
       ${call}((gate) => { console.log('meanwhile'); Atomics.wait(gate, 0, 0) }, [gate])`
     expect(await script(source)).toEqual(printed('meanwhile\n'))
+  })
+
+  test('writes to both streams in one order, before the call settles', async () => {
+    const source = `${pool}
+      const [seen, write] = [[], process.stdout.write.bind(process.stdout)]
+      for (const name of ['stdout', 'stderr'])
+        process[name].write = (text) => seen.push(...[...String(text)].map((it) => name + it))
+      ${call}(() => [...'1234'].forEach((n) => void (n % 2 ? process.stderr : process.stdout).write(n)))
+      write(seen.join(' '))`
+    expect(await script(source)).toEqual(printed('stderr1 stdout2 stderr3 stdout4'))
   })
 
   test('ignores options on Object.prototype', async () => {
@@ -108,6 +121,27 @@ test('process.exit during a call keeps the output so far', async () => {
   expect(await script(source)).toEqual(printed('last words\n'))
 })
 
+test.each([
+  ['process.exit', 'process.exit()'],
+  ['the end of a script', 'controller.abort()'],
+])('%s waits for a native call that cannot be interrupted', async (_, leave) => {
+  const lock = tempFile('lock', '')
+  const source = `import fs from 'node:fs'
+    const [lock, controller] = [${JSON.stringify(lock)}, new AbortController()]
+    const pool = new ThreadPool({ module: work, threads: 1, grace: 0 })
+    pool.run('blockNativelyWhile', [lock], { signal: controller.signal }).catch(() => {})
+    while (fs.readFileSync(lock, 'utf8') !== 'blocked') await new Promise((go) => setTimeout(go, 1))
+    fs.writeFileSync(lock + '.leaving', '')
+    ${leave}`
+  let ended = false
+  const running = script(source).finally(() => (ended = true))
+  await until(() => ended || existsSync(`${lock}.leaving`))
+  await delay(500)
+  expect(ended).toBe(false)
+  rmSync(lock)
+  expect(await running).toEqual(printed(''))
+})
+
 test('200 pools leave no memory, threads or file descriptors behind', async () => {
   const source = `import { usage } from './scripts/usage.mjs'
     async function cycle(count) {
@@ -118,14 +152,15 @@ test('200 pools leave no memory, threads or file descriptors behind', async () =
       }
       return usage()
     }
-    console.log(JSON.stringify([await cycle(20), await cycle(180)]))`
+    const before = await cycle(20)
+    let after = await cycle(180)
+    // The system may list a thread for a moment after it has ended.
+    for (let n = 0; n < 100 && after.threads > before.threads; n++) after = await usage()
+    console.log(JSON.stringify([before, after]))`
   const { stdout, stderr } = await script(source, ['--expose-gc'])
   const [before, after] = JSON.parse(stdout)
-  expect({ stderr, ...after }).toMatchObject({
-    stderr: '',
-    threads: before.threads,
-    descriptors: before.descriptors,
-  })
+  expect([stderr, after.descriptors]).toEqual(['', before.descriptors])
+  expect(after.threads - before.threads).toBeLessThanOrEqual(0)
   expect(after.heap - before.heap).toBeLessThan(2e6)
   expect(after.rss - before.rss).toBeLessThan(60e6)
 })

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { code, makePool, reasonOf, until, ways } from './helpers'
 
@@ -69,6 +70,7 @@ test('a thread that is stuck in a stray timer holds up no call', async () => {
   pool.open(COUNT)
   await pool.reaches(ARRIVED)
   expect(await pool.run('add', [1, 2])).toBe(3)
+  pool.open(GATE)
 })
 
 test('a timer that a call leaves behind fires while the pool idles', async () => {
@@ -186,7 +188,7 @@ describe('idleTimeout', () => {
     await pool.ready()
     await until(() => pool.stats().threads === 1)
     const spared = await pool.run('id')
-    await makePool().run('later', [30])
+    await delay(50)
     expect(await pool.run('id')).toBe(spared)
     expect(pool.stats().restarts).toBe(0)
   })
@@ -238,12 +240,12 @@ describe('broadcast', () => {
 
 describe('stats', () => {
   test('counts each call in one total', async () => {
-    const pool = makePool({ maxQueue: 3 })
+    const pool = makePool({ maxQueue: 3, grace: Infinity })
     await Promise.allSettled([
       pool.run('later', [20]),
       pool.run('failInWorker'),
       pool.run('exit', [1]),
-      pool.run('later', [50], { timeout: 1 }),
+      pool.run('awaitAbort', [ARRIVED, COUNT], { timeout: 1 }),
       pool.run('id'),
       pool.run('id', [], { signal: AbortSignal.abort() }),
       pool.run('echo', [Symbol('unsendable')]),

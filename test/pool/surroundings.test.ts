@@ -7,7 +7,10 @@ const pool = 'const pool = new ThreadPool({ module: work, threads: 1 })\n'
 
 describe.each(['await pool.run', 'pool.runSync'])('%s', (call) => {
   test.each([
-    ['a pipe', `Readable.from(['a', 'b\\n']).pipe(process.stdout); await timers.setTimeout(20)`],
+    [
+      'a pipe',
+      `const from = Readable.from(['a', 'b\\n']); from.pipe(process.stdout); await finished(from)`,
+    ],
     ['a pipeline', `await pipeline(Readable.from(['a', 'b\\n']), process.stdout, { end: false })`],
     ['a Console', `new console.Console(process.stdout).log('ab')`],
     ['a callback', `await new Promise((resolve) => process.stdout.write('ab\\n', resolve))`],
@@ -17,8 +20,7 @@ describe.each(['await pool.run', 'pool.runSync'])('%s', (call) => {
     const module = tempFile(
       'writes.mjs',
       `import { Readable, Writable } from 'node:stream'
-      import { pipeline } from 'node:stream/promises'
-      import timers from 'node:timers/promises'
+      import { finished, pipeline } from 'node:stream/promises'
       export async function write() { ${body} }`,
     )
     const source = `const pool = new ThreadPool({ module: ${JSON.stringify(module)} })
@@ -56,7 +58,8 @@ describe.each(['await pool.run', 'pool.runSync'])('%s', (call) => {
     const source = `import { install } from '@sinonjs/fake-timers'
       install({ toNotFake: ['nextTick'] })
       const pool = new ThreadPool({ module: work, threads: 1, grace: 0 })
-      try { ${call}(() => { for (;;); }, [], { timeout: 300 }) } catch (error) { console.log(error.code) }
+      ${call}('id')
+      try { ${call}(() => { for (;;); }, [], { timeout: 100 }) } catch (error) { console.log(error.code) }
       console.log(String(${call}('add', [1, 2]))); await pool.close()`
     expect(await script(source)).toEqual(printed('ERR_WAKEPOOL_TIMEOUT\n3\n'))
   })

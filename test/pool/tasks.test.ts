@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { all, race, runAsync, runLoop, runTask, sleep, timeout } from 'wakepool'
-import { code, makePool, reasonOf, ways } from './helpers'
+import { code, makePool, reasonOf, timeOutStarted, ways } from './helpers'
 
 const [ARRIVED, NOTICED] = [0, 1]
 
@@ -8,7 +8,8 @@ test('runTask and runAsync poll a call twice, and runLoop many times', async () 
   const pool = makePool()
   expect(runTask(pool.task('later', [30, 'a']))).toEqual({ value: 'a', polls: 2 })
   expect(await runAsync(pool.task('later', [30, 'b']))).toEqual({ value: 'b', polls: 2 })
-  expect(runLoop(pool.task('later', [30, 'c'])).polls).toBeGreaterThan(10)
+  // A loaded machine may keep this thread off the CPU for a whole call, but not for each.
+  expect([30, 300, 3000].some((ms) => runLoop(pool.task('later', [ms])).polls > 10)).toBe(true)
 })
 
 test('a task reads its arguments, and is submitted, at its first poll', () => {
@@ -19,6 +20,13 @@ test('a task reads its arguments, and is submitted, at its first poll', () => {
   expect(pool.stats()).toMatchObject({ threads: 0, queued: 0 })
   expect(runTask(task).value).toBe('late')
   expect(() => runTask(task)).toThrow(TypeError)
+})
+
+test('a task transfers at its first poll, and not before', () => {
+  const store = new ArrayBuffer(8)
+  const task = makePool().task('echo', [store], { transfer: [store] })
+  expect(store.byteLength).toBe(8)
+  expect([runTask(task).value.byteLength, store.byteLength]).toEqual([8, 0])
 })
 
 describe.each([runTask, runLoop, runAsync])('%o', (execute) => {
@@ -72,10 +80,8 @@ describe.each(ways)('%s', (_, call) => {
 
   test('drops that task when the call is cancelled', async () => {
     const pool = makePool({ grace: Infinity })
-    await pool.ready()
-    const error = await reasonOf(call(pool, 'sleepAsTask', [ARRIVED, NOTICED], { timeout: 500 }))
+    const error = await timeOutStarted(pool, call, 'sleepAsTask', [ARRIVED, NOTICED])
     expect(error).toMatchObject(code('TIMEOUT'))
-    await call(pool, 'id')
     expect(pool.read(NOTICED)).toBe(1)
   })
 })

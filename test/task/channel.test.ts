@@ -84,6 +84,12 @@ describe.each(executors)('%s', (_, run) => {
   })
 })
 
+test('a channel has no limit by default', () => {
+  const [channel, values] = [new Channel(), [...Array(100_000).keys()]]
+  expect(runTask(sendAll(channel, values)).polls).toBe(1)
+  expect(channel.drain()).toEqual(values)
+})
+
 test('a channel joins tasks on different executors', async () => {
   const channel = new Channel(1)
   const receiving = runAsync(receiveSome(channel, 4))

@@ -146,7 +146,8 @@ test('making a task does nothing', () => {
 test('a timer takes two polls, but many under runLoop', async () => {
   expect(runTask(sleep(60)).polls).toBe(2)
   expect((await runAsync(sleep(60))).polls).toBe(2)
-  expect(runLoop(sleep(200)).polls).toBeGreaterThan(100)
+  // A loaded machine may keep this thread off the CPU for a whole sleep, but not for each.
+  expect([30, 300, 3000].some((ms) => runLoop(sleep(ms)).polls > 100)).toBe(true)
 })
 
 test('runLoop polls a leaf that never wakes', () => {

@@ -69,6 +69,21 @@ describe('runAsync', () => {
     expect(turns).toBe(20)
   })
 
+  test('gives the event loop a turn about every millisecond', async () => {
+    let [turns, running] = [0, true]
+    const turn = () => running && (turns++, setImmediate(turn))
+    setImmediate(turn)
+    // Each poll takes a millisecond or more, so a slow machine only adds turns.
+    await runAsync(function* () {
+      for (let i = 0; i < 60; i++) {
+        for (const end = performance.now() + 1; performance.now() < end;);
+        yield* yieldNow()
+      }
+    })
+    running = false
+    expect(turns).toBeGreaterThanOrEqual(20)
+  })
+
   test('polls busy runs in turn', async () => {
     const log = []
     function* chatty(name) {

@@ -48,3 +48,20 @@ test('it works under node:test, unhandled rejections and named imports included'
   `)
   expect(printed).toMatch(/pass 5\b/)
 })
+
+test('another thread can explore during an exploration', () => {
+  const printed = inProcess(`
+    import { ThreadPool } from 'wakepool'
+    import { explore } from 'wakepool/testing'
+    const pool = new ThreadPool(1)
+    await pool.ready()
+    function inner() {
+      const require = process.getBuiltinModule('node:module').createRequire(process.cwd() + '/')
+      return require('wakepool/testing').explore((sim) => sim.io('io'), { runs: 3 })
+    }
+    let result
+    await explore(() => void (result = pool.runSync(inner)), { runs: 1 })
+    console.log(JSON.stringify(result))
+  `)
+  expect(JSON.parse(printed)).toEqual({ runs: 3, exhausted: false })
+})

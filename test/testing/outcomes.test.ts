@@ -47,7 +47,10 @@ test('a run ends when the body settles, and what is pending never comes', async 
 test.each([
   ['never settles', () => new Promise(() => {})],
   ['waits for real I/O', () => readFile(new URL(import.meta.url))],
-  ['waits for a captured timer', () => new Promise((resolve) => captured.setTimeout(resolve, 500))],
+  [
+    'waits for a captured timer',
+    () => new Promise((resolve) => captured.setTimeout(resolve, 1e9).unref()),
+  ],
 ])('a body that %s is a deadlock, which says what is not controlled', async (_, body) => {
   const error = await raceOf(explore(body))
   expect(error.cause.code).toBe('ERR_WAKEPOOL_DEADLOCK')

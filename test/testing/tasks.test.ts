@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { expect, test } from 'vitest'
 import { all, Channel, fromPromise, race, runAsync, runLoop, runTask } from 'wakepool'
 import { FakeSource, sleep, timeout, yieldNow } from 'wakepool'
-import { explore } from 'wakepool/testing'
+import { explore, replay } from 'wakepool/testing'
 import { labels, raceOf } from './helpers.js'
 
 const HOUR = 3_600_000
@@ -57,6 +57,16 @@ test('a timeout races with I/O', async () => {
   expect(error.cause.code).toBe('ERR_WAKEPOOL_TIMEOUT')
   expect(labels(error)).toContain('sleep(80)')
   await explore((sim) => timeout(io(sim, 'reply'), { ms: 101 }))
+})
+
+test('replay takes a generator task too', async () => {
+  function* body(sim) {
+    yield* timeout(io(sim, 'reply'), { ms: 80 })
+  }
+  const { schedule, trace } = await raceOf(explore(body, { seed: 1 }))
+  const again = await raceOf(replay(schedule, body))
+  expect([again.schedule, again.trace]).toEqual([schedule, trace])
+  expect(again.cause.code).toBe('ERR_WAKEPOOL_TIMEOUT')
 })
 
 test('an exhaustive search moves one sleep past another', async () => {

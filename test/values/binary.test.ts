@@ -13,7 +13,8 @@ describe.each(WAYS)('through $name', ({ call, roundTrip, failure }) => {
   describe('copying', () => {
     test.each([0, 8, 72, 4096, 1 << 20])('every kind of view, of %i bytes', async (size) => {
       expect(VIEWS.length).toBeGreaterThanOrEqual(12)
-      const views = VIEWS.map((View) => new View(counting(size).buffer))
+      const { buffer } = counting(size)
+      const views = VIEWS.map((View) => new View(buffer.slice(0)))
       assertSame(await roundTrip(views), structuredClone(views))
     })
 

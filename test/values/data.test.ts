@@ -6,7 +6,7 @@ import { runInNewContext } from 'node:vm'
 import { parse } from 'acorn'
 import { describe, expect, test } from 'vitest'
 import { assertSame } from './same.js'
-import { many, pool, WAYS } from './trip.js'
+import { many, nest, pool, WAYS } from './trip.js'
 
 const require = createRequire(import.meta.url)
 const range = (length, make) => Array.from({ length }, (_, i) => make(i))
@@ -155,6 +155,20 @@ describe.each(WAYS)('through $name', ({ call, roundTrip, failure }) => {
     assertSame(await roundTrip(value), structuredClone(value))
   })
 
+  test('a getter runs at most twice, whatever is sent with it', async () => {
+    for (const other of [1, nest(1, 100), new Blob([]), new SharedArrayBuffer(1), new Error()]) {
+      let reads = 0
+      const value = {
+        get counted() {
+          return (reads++, 'read')
+        },
+        other,
+      }
+      expect((await roundTrip(value)).counted).toBe('read')
+      expect(reads).toBeLessThanOrEqual(2)
+    }
+  })
+
   test("a getter's exception is the call's", async () => {
     const thrown = new RangeError('from a getter')
     const value = {
@@ -197,7 +211,7 @@ test.each([
       const value = [rows, new TypeError('x', { cause: 1 })]
       require('node:assert').deepStrictEqual(pool.runSync('echo', [value]), value)
       console.log('same')`
-  const options = { encoding: 'utf8', timeout: 30_000 }
+  const options = { encoding: 'utf8', timeout: 180_000 }
   expect(execFileSync(process.execPath, [flag, '--no-warnings', '-e', script], options)).toBe(
     'same\n',
   )

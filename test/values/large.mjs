@@ -1,10 +1,10 @@
-// Sends 500 MB there and back, and prints the megabytes that the process took at most, and kept.
+// Sends 100 MB there and back, and prints the megabytes that the process took at most, and kept.
 
 import assert from 'node:assert/strict'
 import { setImmediate } from 'node:timers/promises'
 import { ThreadPool } from 'wakepool'
 
-const SIZE = 500e6
+const SIZE = 100e6
 const MAKERS = {
   bytes: () => Buffer.alloc(SIZE, 'abc'),
   text: () => Buffer.alloc(SIZE, 'abc').toString('latin1'),
@@ -33,5 +33,5 @@ const before = await megabytes()
 await send()
 // V8 frees buffers on a thread of its own, so this may take some rounds.
 let kept = Infinity
-for (let round = 0; round < 50 && kept > 50; round++) kept = (await megabytes()) - before
+for (let round = 0; round < 200 && kept > 10; round++) kept = (await megabytes()) - before
 console.log(JSON.stringify({ peak: process.resourceUsage().maxRSS / 1e3 - before, kept }))

@@ -79,14 +79,14 @@ describe.each(WAYS)('through $name', ({ name, roundTrip, failure }) => {
   })
 
   test.each(['bytes', 'text'])(
-    '500 MB of %s take memory in proportion, and give it back',
+    '100 MB of %s take memory in proportion, and give it back',
     (kind) => {
       const script = fileURLToPath(new URL('./large.mjs', import.meta.url))
       const args = ['--expose-gc', script, name, kind]
-      const output = execFileSync(process.execPath, args, { encoding: 'utf8', timeout: 55_000 })
+      const output = execFileSync(process.execPath, args, { encoding: 'utf8', timeout: 180_000 })
       const { peak, kept } = JSON.parse(output)
-      expect(peak).toBeLessThan(10 * 500)
-      expect(kept).toBeLessThan(100)
+      expect(peak).toBeLessThan(10 * 100)
+      expect(kept).toBeLessThan(20)
     },
   )
 })

@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import { describe, test } from 'vitest'
+import { test } from 'vitest'
 import { assertSame } from './same.js'
 import { nest, WAYS } from './trip.js'
 
@@ -83,23 +83,26 @@ const graph = fc
 // The codec stops recursing at 64 levels.
 const levels = fc.oneof(fc.constant(0), fc.integer({ min: 58, max: 66 }))
 
-describe.each(WAYS)('through $name', ({ roundTrip }) => {
-  test('any value arrives as structuredClone gives it', async () => {
-    const property = fc.asyncProperty(graph, levels, async (inner, levels) => {
-      const value = nest(inner, levels)
-      assertSame(await roundTrip(value), structuredClone(value))
-    })
-    await fc.assert(property, { seed: 20270104, numRuns: 500 })
+// Making a value costs more than sending it, so each goes both ways.
+test('any value arrives as structuredClone gives it', async () => {
+  const property = fc.asyncProperty(graph, levels, async (inner, levels) => {
+    const value = nest(inner, levels)
+    const expected = structuredClone(value)
+    for (const { roundTrip } of WAYS) assertSame(await roundTrip(value), expected)
   })
+  await fc.assert(property, { seed: 20270104, numRuns: 500 })
+})
 
-  test("leaving out an error's property disturbs nothing around it", async () => {
-    const property = fc.asyncProperty(graph, graph, graph, levels, async (a, b, c, levels) => {
-      const error = Object.assign(new Error('x'), { lost: [b, a, c, () => {}], kept: b })
+test("leaving out an error's property disturbs nothing around it", async () => {
+  const property = fc.asyncProperty(graph, graph, graph, levels, async (a, b, c, levels) => {
+    const error = Object.assign(new Error('x'), { lost: [b, a, c, () => {}], kept: b })
+    const expected = structuredClone([a, undefined, b, c])
+    for (const { roundTrip } of WAYS) {
       const [before, { lost, kept }, after] = await roundTrip(nest([a, error, c], levels)).then(
         (value) => objectsIn([value]).find((o) => Array.isArray(o) && o[1] instanceof Error),
       )
-      assertSame([before, lost, kept, after], structuredClone([a, undefined, b, c]))
-    })
-    await fc.assert(property, { seed: 20270104, numRuns: 120 })
+      assertSame([before, lost, kept, after], expected)
+    }
   })
+  await fc.assert(property, { seed: 20270104, numRuns: 120 })
 })

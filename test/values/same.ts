@@ -4,13 +4,14 @@ import { types } from 'node:util'
 /** All that an object holds, as a flat list. */
 function contents(object) {
   if (ArrayBuffer.isView(object)) return [object.byteOffset, object.byteLength, object.buffer]
-  const properties = Reflect.ownKeys(object).flatMap((key) => {
+  const properties = []
+  for (const key of Reflect.ownKeys(object)) {
     const { value, enumerable, writable, configurable } = Object.getOwnPropertyDescriptor(
       object,
       key,
     )
-    return [key, value, enumerable, writable, configurable]
-  })
+    properties.push(key, value, enumerable, writable, configurable)
+  }
   if (types.isMap(object)) return [...properties, ...[...object].flat()]
   if (types.isSet(object)) return [...properties, ...object]
   if (types.isRegExp(object)) return [...properties, object.source, object.flags]
@@ -21,7 +22,7 @@ function contents(object) {
       ...properties,
       object.resizable,
       object.maxByteLength,
-      Buffer.from(object).toString('hex'),
+      Buffer.from(object).toString('latin1'),
     ]
   }
   return properties
@@ -45,7 +46,9 @@ export function assertSame(actual, expected) {
       assert.equal(Object.getPrototypeOf(a), Object.getPrototypeOf(b))
       const [got, wanted] = [contents(a), contents(b)]
       assert.equal(got.length, wanted.length, 'the contents differ in number')
-      wanted.forEach((value, i) => pending.push([got[i], value]))
+      wanted.forEach((value, i) => {
+        if (typeof value === 'object' || !Object.is(got[i], value)) pending.push([got[i], value])
+      })
     }
   }
 }
