@@ -15,12 +15,24 @@ export type Wrapped<T> = {
 /** A body's view of its run. It ends with that run. */
 export interface Sim {
   /** Resolves after a latency that the schedule picks, from 0 to `maxMs` (100 by default). */
-  io(label: string, options?: { maxMs?: number | undefined }): Promise<void>
+  io(
+    label: string,
+    options?: {
+      /** The longest latency, in virtual milliseconds. */
+      maxMs?: number | undefined
+    },
+  ): Promise<void>
   /**
    * A view of `object` with each method async: one latency before it takes effect, and another
    * before it replies. With `ordered`, calls take effect in the order made.
    */
-  wrap<T extends object>(object: T, options?: { ordered?: boolean | undefined }): Wrapped<T>
+  wrap<T extends object>(
+    object: T,
+    options?: {
+      /** Whether calls take effect in the order made, as over one connection. */
+      ordered?: boolean | undefined
+    },
+  ): Wrapped<T>
   /** A whole number from 0 to `count` − 1, picked by the schedule. */
   choose(count: number): number
   /** Virtual milliseconds since this run began. */
