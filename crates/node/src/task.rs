@@ -24,6 +24,7 @@ use crate::task_mailbox::Mailbox;
 const WAKE: u32 = 0;
 const ADD: u32 = 1;
 const REMOVE: u32 = 2;
+const CANCEL_TIMER: u32 = 3;
 
 // What `schedulerStep` returns when there is to be no poll.
 const WAIT: i32 = -1;
@@ -82,7 +83,7 @@ impl Hosted {
                     self.scheduler.add(id, parent, order)?;
                 }
                 REMOVE => self.scheduler.remove(id)?,
-                _ => self.scheduler.set_timer(id, None)?,
+                CANCEL_TIMER.. => self.scheduler.set_timer(id, None)?,
             }
         }
         Ok(())

@@ -20,7 +20,7 @@ pub struct Mailbox(&'static [AtomicI32]);
 impl Mailbox {
     /// Keeps `array` alive for as long as its environment.
     pub fn new(env: &Env, array: Unknown) -> Result<Self> {
-        let (env, array) = (env.raw(), array.raw());
+        let (hooks, env, array) = (env, env.raw(), array.raw());
         let (mut kind, mut length, mut data, mut buffer) = (0, 0, null_mut(), null_mut());
         let mut detachable = true;
         // SAFETY: the environment and the value are live, and Node checks the value's type.
@@ -43,8 +43,14 @@ impl Mailbox {
             let reason = "a mailbox must be an Int32Array over a SharedArrayBuffer";
             return Err(Error::new(Status::InvalidArg, reason));
         }
-        // SAFETY: as above. The reference is never deleted.
-        check_status!(unsafe { sys::napi_create_reference(env, array, 1, &mut null_mut()) })?;
+        let mut reference = null_mut();
+        // SAFETY: as above.
+        check_status!(unsafe { sys::napi_create_reference(env, array, 1, &mut reference) })?;
+        // Node lets go of the array when a thread ends, but would never free the reference.
+        hooks.add_env_cleanup_hook(reference, move |reference| {
+            // SAFETY: hooks run last first, so the environment outlives this one, which runs once.
+            unsafe { sys::napi_delete_reference(env, reference) };
+        })?;
         // SAFETY: shared memory is aligned for its view, and is never detached, moved or shrunk.
         // The reference holds it until the environment ends, and only calls from there read it.
         let slots = unsafe { std::slice::from_raw_parts(data.cast(), length) };
