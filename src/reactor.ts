@@ -9,6 +9,8 @@ const resolved = Promise.resolve()
 export interface Driver {
   /** Whether a message may come within microseconds, and so is worth spinning for. */
   readonly expecting: boolean
+  /** Whether it needs a turn although no ring will come. It gets one when no microtask is left. */
+  readonly unlisted: boolean
   /** Whether the process must stay alive for it, as of the last `tick`. */
   readonly holding: boolean
   /** Handles a bounded share of what has arrived. True if there was anything. */
@@ -22,6 +24,8 @@ let drivers: readonly Driver[] = []
 let bell = -1
 let stepQueued = false
 let visitQueued = false
+/** Whether the drivers may have a deadline, or a hold on the process, that no `tick` has seen. */
+let tickOwed = false
 let alarm: NodeJS.Timeout | undefined
 let alarmAt = Infinity
 let promisedWakes = 0
@@ -43,8 +47,8 @@ export function removeDriver(driver: Driver): void {
 
 /** Call after anything that may bring a message, or change a deadline. */
 export function attend(): void {
+  tickOwed = true
   queueStep()
-  queueVisit()
 }
 
 /** Whether this thread has had its stint, and owes its event loop a turn. */
@@ -57,7 +61,7 @@ export function breathe(callback: () => void): void {
   setImmediate(() => {
     native.bellBeginStint(ownBell(), false)
     // That took any ring.
-    attend()
+    queueVisit()
     callback()
   })
 }
@@ -82,27 +86,37 @@ function queueVisit(): void {
 /** The fast path, within a turn of the event loop. It looks only where a message is expected. */
 function step(): void {
   stepQueued = false
-  if (!isExpecting()) return
-  if (native.bellLinger(bell, false)) {
+  const unlisted = anyUnlisted()
+  if (unlisted || (isExpecting() && native.bellLinger(bell, false))) {
     // The ring may have been about anything.
     queueVisit()
-    if (turnExpecting(false) && isExpecting()) queueStep()
-  } else if (!visitQueued && !native.bellLeave(bell)) {
-    queueVisit()
+    if ((turnExpecting(false) || unlisted) && isExpecting()) queueStep()
+  } else if (!visitQueued) {
+    leave(false)
   }
 }
 
 /** Looks everywhere, from the event loop. A driver that leaves work undone has rung the bell. */
 function visit(): void {
   visitQueued = false
+  tickOwed = true
   native.bellBeginStint(ownBell(), false)
+  leave(true)
+}
+
+/** Leaves the thread to its event loop, with a way back: the bell and the alarm, or a visit. */
+function leave(afterTurn: boolean): void {
   let left = false
   try {
-    if (turnAll(false)) queueStep()
-    setAlarm(tickAll(false))
-    left = native.bellLeave(bell)
+    if (afterTurn && turnAll(false) && isExpecting()) queueStep()
+    if (tickOwed) {
+      tickOwed = false
+      setAlarm(tickAll(false))
+    }
+    // A tick that calls for another must not keep the event loop waiting.
+    left = !tickOwed && native.bellLeave(ownBell())
   } finally {
-    if (!left) attend()
+    if (!left) queueVisit()
   }
 }
 
@@ -127,6 +141,11 @@ function onAlarm(): void {
 
 function isExpecting(): boolean {
   for (let i = 0; i < drivers.length; i++) if (drivers[i]!.expecting) return true
+  return false
+}
+
+function anyUnlisted(): boolean {
+  for (let i = 0; i < drivers.length; i++) if (drivers[i]!.unlisted) return true
   return false
 }
 

@@ -24,6 +24,7 @@ const poolSubmit = native.poolSubmitter()
 /** The one way in for every call of a pool or an actor, and the owner's end of its life. */
 export class Dispatcher implements Driver {
   holding = false
+  readonly unlisted = false
   /** Called whenever the queue may have gained room. */
   readonly awaitingRoom = new Set<() => void>()
   /** Calls of tasks under a blocking executor, which nothing else checks on. */
@@ -35,7 +36,6 @@ export class Dispatcher implements Driver {
   readonly #targets: Targets
   readonly #crew: Crew
   readonly #receiver: Receiver
-  #preparedTarget = 0
   #closing: Promise<void> | undefined
   #finishClosing: (() => void) | undefined
   /** Set once the native pool is freed. Its handle may then be another pool's. */
@@ -65,8 +65,7 @@ export class Dispatcher implements Driver {
     try {
       return checkOptions(options, callChecks)
     } catch (error) {
-      this.#ledger.totals.failed++
-      throw error
+      throw this.#failed(error)
     }
   }
 
@@ -87,45 +86,35 @@ export class Dispatcher implements Driver {
     args: unknown,
     options?: CheckedCallOptions,
   ): number {
-    const encoded = this.#prepare(target, args, options)
+    const number = this.#number(target, options)
+    const { parcels } = this.#receiver
+    if (parcels.behind) parcels.postWanted()
+    const encoded = this.#encode(number, target, args, options)
     if (!this.hasRoom()) {
       this.#ledger.totals.refused++
       throw this.#queueFull()
     }
-    let parcel, tag
-    try {
-      parcel = encoded.parcel && seize(encoded.parcel)
-      tag = stage(kind, encoded)
-    } catch (error) {
-      this.#ledger.totals.failed++
-      throw error
-    }
     const { buffer, length, size } = encoded
-    call.id = poolSubmit(
-      this.#pool,
-      tag,
-      this.#preparedTarget,
-      buffer,
-      length,
-      options?.timeout ?? -1,
-    )
+    let { parcel } = encoded
+    try {
+      const tag = stage(kind, encoded)
+      call.id = poolSubmit(this.#pool, tag, number, buffer, length, options?.timeout ?? -1)
+      attend()
+      parcel &&= parcels.take(call.id, parcel)
+    } catch (error) {
+      throw this.#failed(error)
+    }
     this.#ledger.enter(call, parcel, options)
-    attend()
     return size
   }
 
   /** Submits one call for each thread. */
   broadcast<C extends Call>(target: unknown, args: unknown, makeCall: () => C): C[] {
-    const encoded = this.#prepare(target, args, undefined)
+    const number = this.#number(target, undefined)
+    const encoded = this.#encode(number, target, args, undefined)
     const parcel = encoded.parcel && seize(encoded.parcel)
     const tag = stage(CALL, encoded)
-    const ids = native.poolBroadcast(
-      this.#pool,
-      tag,
-      this.#preparedTarget,
-      encoded.buffer,
-      encoded.length,
-    )
+    const ids = native.poolBroadcast(this.#pool, tag, number, encoded.buffer, encoded.length)
     attend()
     return ids.map((id) => {
       const call = Object.assign(makeCall(), { id })
@@ -134,23 +123,38 @@ export class Dispatcher implements Driver {
     })
   }
 
-  /** Encodes a call, and sets `#preparedTarget`. Detaches nothing. */
-  #prepare(target: unknown, args: unknown, options: CheckedCallOptions | undefined): Encoded {
+  #number(target: unknown, options: CheckedCallOptions | undefined): number {
     this.#admit(options?.signal)
+    try {
+      return this.#targets.number(target)
+    } catch (error) {
+      throw this.#failed(error)
+    }
+  }
+
+  /** Detaches nothing. */
+  #encode(
+    number: number,
+    target: unknown,
+    args: unknown,
+    options: CheckedCallOptions | undefined,
+  ): Encoded {
     let encoded
     try {
-      const number = this.#targets.number(target)
       const list = checkArgs(args)
       const sent = number === MAX_DETAIL ? [this.#targets.text(target), ...list] : list
       encoded = encodeArgs(sent, options?.transfer)
-      this.#preparedTarget = number
     } catch (error) {
-      this.#ledger.totals.failed++
-      throw error
+      throw this.#failed(error)
     }
     // Again, because a getter among the arguments may have done anything.
     this.#admit(options?.signal)
     return encoded
+  }
+
+  #failed(error: unknown): unknown {
+    this.#ledger.totals.failed++
+    return error
   }
 
   #admit(signal: AbortSignal | undefined): void {

@@ -1,4 +1,3 @@
-import { forward } from '../codec/index.js'
 import { native } from '../native.js'
 import { closed, streamClosed, timedOut } from '../wire/failures.js'
 import { Inbound } from '../wire/inbound.js'
@@ -7,6 +6,7 @@ import { Answers } from './answers.js'
 import type { Call } from './call.js'
 import type { Crew } from './crew.js'
 import type { Ledger } from './ledger.js'
+import { Parcels } from './parcels.js'
 import type { Thread } from './thread.js'
 
 interface Waiter {
@@ -18,6 +18,7 @@ interface Waiter {
 export class Receiver {
   readonly inbound = new Inbound()
   readonly answers: Answers
+  readonly parcels: Parcels
   /** Above 0 while a message is being handled. */
   depth = 0
   /** Callers of `ready`. */
@@ -34,6 +35,7 @@ export class Receiver {
     this.#ledger = ledger
     this.#crew = crew
     this.answers = new Answers(pool, crew)
+    this.parcels = new Parcels(pool, ledger, crew)
   }
 
   /** Handles one batch, and returns whether there was any. May be entered again from user code. */
@@ -100,7 +102,7 @@ export class Receiver {
       case Kind.ASK:
         return this.answers.serve(this.inbound, this.#ledger.calls.get(id))
       case Kind.WANT_PARCEL:
-        return this.#postParcel(this.#ledger.calls.get(id), crew.get(worker)!)
+        return this.parcels.postWanted()
       case Kind.TIMED_OUT:
         return this.#cancelled(id, timedOut)
       case Kind.CLOSED:
@@ -131,21 +133,6 @@ export class Receiver {
   #passOn(call: Call | undefined, weight: number, worker: number): void {
     if (call === undefined) return this.#skip()
     call.yielded(this.#value(), weight, worker)
-  }
-
-  #postParcel(call: Call | undefined, thread: Thread): void {
-    const parcel = call?.extras?.parcel
-    if (parcel === undefined || !native.poolPostParcel(this.#pool, thread.id, call!.id, false))
-      return
-    try {
-      forward(thread.callPort, parcel)
-    } catch (error) {
-      native.poolUnqueue(this.#pool, call!.id)
-      this.#ledger.totals.failed++
-      return this.#ledger.take(call!.id)?.reject(error, true)
-    }
-    call!.extras!.parcel = undefined
-    native.poolPostParcel(this.#pool, thread.id, call!.id, true)
   }
 
   #cancelled(id: number, reason: () => Error): void {

@@ -1,5 +1,4 @@
 import { types } from 'node:util'
-import { nextTick } from '../clock.js'
 import { encodeThrown } from '../codec/index.js'
 import { native } from '../native.js'
 import { attend, type Driver } from '../reactor.js'
@@ -15,8 +14,7 @@ import { dropOwnFrames } from './stacks.js'
 import { produce, type StreamHost } from './stream.js'
 import type { Targets } from './targets.js'
 
-const resolved = Promise.resolve()
-const { then } = resolved as Promise<unknown>
+const { then } = Promise.prototype
 const NOTHING = 0
 
 /** What a thread does about the messages that concern its life, not its calls. */
@@ -38,8 +36,8 @@ export class Runner implements Driver, StreamHost {
   /** The call whose code is on the stack, where that is known. */
   #current: Running | undefined
   #pausedStreams = 0
-  /** Whether microtasks are to run before the next call is taken. */
-  #draining = false
+  /** Whether the pool must be asked for a call, since it does not know of room for one here. */
+  #mustAsk = false
 
   constructor(link: Link, concurrency: number, lifecycle: Lifecycle) {
     this.link = link
@@ -52,12 +50,24 @@ export class Runner implements Driver, StreamHost {
   open(targets: Targets): void {
     this.#targets = targets
     native.seatLoaded(this.link.seat)
+    this.#mustAsk = true
     attend()
   }
 
   get expecting(): boolean {
-    if (this.asks.size > 0) return true
-    return !this.#draining && this.#suspended.size - this.#pausedStreams < this.#concurrency
+    return this.asks.size > 0 || this.#hasRoom()
+  }
+
+  /**
+   * The next call is not taken at once: one that has suspended may be only a microtask from its
+   * end, or from heavy work, and another thread may do better.
+   */
+  get unlisted(): boolean {
+    return this.#mustAsk && this.#hasRoom()
+  }
+
+  #hasRoom(): boolean {
+    return this.#suspended.size - this.#pausedStreams < this.#concurrency
   }
 
   currentCall(): CurrentCall | undefined {
@@ -70,6 +80,7 @@ export class Runner implements Driver, StreamHost {
 
   /** A blocked thread starts no call: it could not run one to its end. */
   turn(blocked: boolean): boolean {
+    if (!blocked) this.#mustAsk = false
     const written = this.link.next(!blocked)
     this.#serve(written, !blocked)
     return written !== NOTHING
@@ -82,7 +93,6 @@ export class Runner implements Driver, StreamHost {
       if (inbound.filled(written) && inbound.advance()) {
         if (inbound.kind <= Kind.STREAM) {
           written = this.#start()
-          if (written === NOTHING) this.#drain()
           continue
         }
         this.#notice()
@@ -153,34 +163,12 @@ export class Runner implements Driver, StreamHost {
     )
     call.suspended = true
     this.#suspended.set(call.id, call)
+    this.#mustAsk = true
+    attend()
     return NOTHING
   }
 
-  /**
-   * Lets what a call has queued run before the next call is taken. A call that has suspended may
-   * be only a microtask from its end, or from heavy work, and another thread may do better.
-   */
-  #drain(): void {
-    if (this.#draining) return
-    this.#draining = true
-    void resolved.then(this.#queueDrained)
-  }
-
-  // A tick that is queued from a microtask runs when no microtask is left.
-  readonly #queueDrained = (): void => nextTick(this.#drained)
-  readonly #drained = (): void => {
-    this.#draining = false
-    // With no call suspended, the last one's end has already looked for the next.
-    if (this.#suspended.size > 0 && this.expecting) this.#goOn()
-    else attend()
-  }
-
   #ended(written: number): void {
-    if (written === NOTHING) this.#drain()
-    else this.#goOn(written)
-  }
-
-  #goOn(written = this.link.next(true)): void {
     attend()
     this.#serve(written, true)
   }
@@ -207,6 +195,7 @@ export class Runner implements Driver, StreamHost {
 
   #end(call: Running): void {
     call.ended = true
+    this.#mustAsk = false
     if (call.suspended) this.#suspended.delete(call.id)
   }
 
@@ -258,7 +247,7 @@ export class Runner implements Driver, StreamHost {
 
   paused(): void {
     this.#pausedStreams++
-    // Not now: the stream may not have been noted as suspended yet.
-    void resolved.then(() => this.#goOn())
+    this.#mustAsk = true
+    attend()
   }
 }

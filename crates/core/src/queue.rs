@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 use crate::Bell;
 use crate::batch::Batch;
 use crate::pace::{Pace, Pause, Sighting};
-use crate::sync::{Mutex, lock};
+use crate::sync::{Mutex, MutexGuard, lock};
 
 pub(crate) struct Queue<T>(CachePadded<Mutex<Back<T>>>);
 
@@ -93,6 +93,21 @@ impl<T> Queue<T> {
     pub fn push(&self, job: T) -> bool {
         let mut back = lock(&self.0);
         back.jobs.push(job);
+        Self::ring_one(back)
+    }
+
+    /// Pushes a job that nobody is rung for. Unless it is seen to be taken, `announce` must follow.
+    pub fn push_quietly(&self, job: T) {
+        lock(&self.0).jobs.push(job);
+    }
+
+    /// Rings as a push does.
+    pub fn announce(&self) -> bool {
+        Self::ring_one(lock(&self.0))
+    }
+
+    #[inline]
+    fn ring_one(mut back: MutexGuard<Back<T>>) -> bool {
         let Some(bell) = back.pick() else {
             if !back.sharing.is_empty() {
                 back.sharing.drain(..).for_each(|bell| bell.ring());

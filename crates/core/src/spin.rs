@@ -1,5 +1,6 @@
 //! Spinning before a sleep, for as long as it pays.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use crate::Bell;
@@ -15,6 +16,12 @@ const MAX_PENALTY: u32 = 256;
 /// A yield that takes longer has run another thread.
 const SWITCHED: Duration = Duration::from_nanos(1200);
 
+/// One that takes longer has given a time slice to a thread with other work, such as V8's
+/// compiler. A sleeper would have had its core back at once.
+const SLICE_LOST: Duration = Duration::from_micros(500);
+/// The longest that spins stay brief for that reason.
+const MAX_CROWDED: Duration = Duration::from_millis(100);
+
 /// One listener's record of whether spinning has paid lately.
 #[derive(Default)]
 pub struct Spinner {
@@ -22,6 +29,8 @@ pub struct Spinner {
     penalty: u32,
     /// Whether the last ring came from a thread that needed this core to get there.
     shares_core: bool,
+    /// While other threads want the core, so that a spin must not yield it.
+    crowded: Option<Range<Instant>>,
 }
 
 impl Spinner {
@@ -33,8 +42,12 @@ impl Spinner {
         if cfg!(loom) {
             return false;
         }
-        let patient = self.brief_waits_left == 0;
-        let waited = self.watch(bell, start, patient);
+        let patient = self.brief_waits_left == 0 && !self.is_crowded(start);
+        let waited = self.watch(
+            || bell.is_rung(),
+            start,
+            if patient { PATIENT } else { BRIEF },
+        );
         let rung = bell.take();
         if rung && waited < WORTHWHILE {
             self.penalty /= 2;
@@ -43,23 +56,46 @@ impl Spinner {
             self.brief_waits_left = self.penalty;
             self.penalty = (self.penalty * 2 + 1).min(MAX_PENALTY);
         } else {
-            self.brief_waits_left -= 1;
+            self.brief_waits_left = self.brief_waits_left.saturating_sub(1);
         }
         rung
     }
 
-    /// Returns roughly how long it watched.
-    fn watch(&mut self, bell: &Bell, start: Instant, patient: bool) -> Duration {
+    fn is_crowded(&self, now: Instant) -> bool {
+        self.crowded.as_ref().is_some_and(|it| now < it.end)
+    }
+
+    /// Keeps spins brief for as long as the slice was, or for longer if one was lost just before.
+    #[cold]
+    fn lose_slice(&mut self, slice: Range<Instant>) {
+        let lost = slice.end - slice.start;
+        let last = self.crowded.take().filter(|it| slice.start < it.end + lost);
+        let time = last.map_or(lost, |it| (it.end - it.start) * 2 + lost);
+        self.crowded = Some(slice.end..slice.end + time.min(MAX_CROWDED));
+    }
+
+    /// Waits for `done`, until `limit` after `start` at most. Returns roughly how long that took.
+    pub(crate) fn watch(
+        &mut self,
+        done: impl Fn() -> bool,
+        start: Instant,
+        limit: Duration,
+    ) -> Duration {
+        let limit = if self.is_crowded(start) { BRIEF } else { limit };
         let mut waited = Duration::ZERO;
-        while waited < if patient { PATIENT } else { BRIEF } {
+        while waited < limit {
             // The peer may be waiting for this very core.
-            if patient && (self.shares_core || waited > BRIEF) {
+            if limit > BRIEF && (self.shares_core || waited > BRIEF) {
                 std::thread::yield_now();
                 let before = std::mem::replace(&mut waited, start.elapsed());
-                self.shares_core = waited - before > SWITCHED && bell.is_rung();
+                let away = waited - before;
+                self.shares_core = away > SWITCHED && done();
+                if away > SLICE_LOST {
+                    self.lose_slice(start + before..start + waited);
+                }
             }
             for _ in 0..16 {
-                if bell.is_rung() {
+                if done() {
                     return waited;
                 }
                 std::hint::spin_loop();

@@ -68,11 +68,13 @@ fn a_call_whose_parcel_was_not_posted_outlives_the_thread_that_drew_it() {
         kinds(&mut owner),
         [Kind::Start, Kind::WantParcel, Kind::Died, Kind::Start]
     );
-    assert!(!owner.post_parcel(1, call, false));
+    assert_eq!(owner.wanted_parcel(0), None);
 
     let (_seat, look) = seat(&owner, 2);
     assert_eq!(look(), None);
-    assert!(owner.post_parcel(2, call, true));
+    assert_eq!(owner.wanted_parcel(call), Some((2, call)));
+    assert_eq!(look(), None);
+    owner.parcel_posted(2);
     assert_eq!(look(), Some(Kind::Call));
 }
 

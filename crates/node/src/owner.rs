@@ -182,11 +182,16 @@ pub fn pool_tell(
     with(pool, |pool| pool.owner.tell(Message { worker, ..message }))
 }
 
+/// Returns a thread and a call, or nothing.
 #[napi(catch_unwind)]
-pub fn pool_post_parcel(pool: u32, worker: u32, call: f64, posted: bool) -> Result<bool> {
-    with(pool, |pool| {
-        pool.owner.post_parcel(worker, call as u64, posted)
-    })
+pub fn pool_wanted_parcel(pool: u32, from: f64) -> Result<Option<(u32, f64)>> {
+    let wanted = with(pool, |pool| pool.owner.wanted_parcel(from as u64))?;
+    Ok(wanted.map(|(worker, call)| (worker, call as f64)))
+}
+
+#[napi(catch_unwind)]
+pub fn pool_parcel_posted(pool: u32, worker: u32) -> Result<()> {
+    with(pool, |pool| pool.owner.parcel_posted(worker))
 }
 
 #[napi(catch_unwind)]

@@ -17,22 +17,6 @@ impl Job {
     }
 }
 
-/// A call that a thread has drawn, and cannot start before its parcel has come.
-pub(super) struct Held {
-    pub job: Job,
-    /// Whether it was for that thread alone.
-    pub own: bool,
-    pub parcel: Parcel,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Parcel {
-    /// Still with the owner, so the call can go to another thread.
-    Wanted,
-    Posting,
-    Posted,
-}
-
 /// How far cancellation has gone. A call only moves down this list.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stage {

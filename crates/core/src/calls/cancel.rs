@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::call::{Parcel, Slot, Stage};
+use super::call::{Slot, Stage};
+use super::parcels::Parcel;
 use super::state::{Pool, State};
 use super::threads::Ending;
 use super::{CallId, Kind, Message, WorkerId};

@@ -63,7 +63,7 @@ kinds! {
     Start,
     /// To the owner: stop this thread unless it ends within `detail` ms. `u32::MAX` is never.
     Stop,
-    /// To the owner: post the call's parcel to this thread.
+    /// To the owner: a thread holds a call, and waits for its parcel.
     WantParcel,
     /// To the owner: every thread has loaded.
     AllReady,

@@ -9,6 +9,7 @@ mod call;
 mod cancel;
 mod message;
 mod owner;
+mod parcels;
 mod seat;
 mod state;
 mod streams;

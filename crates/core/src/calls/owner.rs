@@ -5,14 +5,14 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::call::{Job, Parcel, Running, Slot, Stage};
+use super::call::{Job, Running, Slot, Stage};
 use super::state::{Pool, State, Worker};
 use super::{CallId, Config, Invitation, Kind, Message, WorkerId};
-use crate::Bell;
 use crate::pace::spin_until;
 use crate::queue::Queue;
 use crate::sync::atomic::AtomicBool;
 use crate::sync::atomic::Ordering::Relaxed;
+use crate::{Bell, Spinner};
 
 /// How long a call waits for the thread that was rung, before the other idle ones are.
 /// A thread with no call can still be busy, in a timer that a call left behind.
@@ -29,6 +29,7 @@ pub struct Owner {
     /// Taken from the outbox, and not yet read.
     collected: VecDeque<Message>,
     undisturbed_until: Option<Instant>,
+    spinner: Spinner,
 }
 
 /// What a [`tick`](Owner::tick) found.
@@ -55,6 +56,7 @@ impl Owner {
             config,
             queue: Queue::new(),
             understaffed: AtomicBool::new(true),
+            last_held: Default::default(),
             owner: bell,
             state: Default::default(),
         });
@@ -63,6 +65,7 @@ impl Owner {
             next_call: 1,
             collected: VecDeque::new(),
             undisturbed_until: None,
+            spinner: Spinner::default(),
         }
     }
 
@@ -103,7 +106,12 @@ impl Owner {
     pub fn submit(&mut self, message: Message, timeout: Option<Duration>) -> CallId {
         let job = Self::job(&mut self.next_call, message, timeout);
         let (call, now, pool) = (job.id(), job.submitted, &*self.pool);
-        if !pool.queue.push(job) && pool.understaffed.load(Relaxed) {
+        let served = if job.message.parcel {
+            pool.offer(job, &mut self.spinner)
+        } else {
+            pool.queue.push(job)
+        };
+        if !served && pool.understaffed.load(Relaxed) {
             pool.with_state(|state| {
                 state.forgive(pool, now);
                 state.staff(pool, now);
@@ -197,23 +205,14 @@ impl Owner {
         });
     }
 
-    /// Replies to `WantParcel`: once before posting, and once `posted`.
-    /// False if the thread no longer holds the call, which then needs its parcel elsewhere.
-    pub fn post_parcel(&self, id: WorkerId, call: CallId, posted: bool) -> bool {
-        let noted = self.pool.with_state(|state| {
-            let worker = state.workers.get_mut(&id)?;
-            let held = worker.held.as_mut().filter(|held| held.job.id() == call)?;
-            held.parcel = if posted {
-                Parcel::Posted
-            } else {
-                Parcel::Posting
-            };
-            if posted {
-                worker.ring();
-            }
-            Some(())
-        });
-        noted.is_some()
+    /// A thread, and the call from `from` on that it holds, whose parcel the owner must now post.
+    /// Then comes [`parcel_posted`](Self::parcel_posted), or else [`unqueue`](Self::unqueue).
+    pub fn wanted_parcel(&self, from: CallId) -> Option<(WorkerId, CallId)> {
+        self.pool.with_state(|state| state.wanted_parcel(from))
+    }
+
+    pub fn parcel_posted(&self, worker: WorkerId) {
+        self.pool.with_state(|state| state.parcel_posted(worker));
     }
 
     /// Counts a stream's values as read.
@@ -324,8 +323,7 @@ impl Owner {
 impl Worker {
     /// Whether it sleeps with nothing to read, and is blocked on the owner or else `suspended`.
     fn is_stalled(&self, suspended: impl FnOnce() -> bool) -> bool {
-        let asleep = self.consumer.as_ref().is_some_and(|it| it.bell.is_asleep());
-        asleep && self.inbox.is_empty() && (self.answers_blocked_on > 0 || suspended())
+        self.is_asleep() && self.inbox.is_empty() && (self.answers_blocked_on > 0 || suspended())
     }
 }
 

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::call::{Held, Job, Parcel, Running};
+use super::call::{Job, Running};
+use super::parcels::Parcel;
 use super::state::{Pool, State};
 use super::threads::Ending;
 use super::{CallId, Flow, Kind, Message, WorkerId};
@@ -221,14 +222,7 @@ impl Seat {
         if !job.message.parcel {
             return self.start(state, job, now);
         }
-        state
-            .outbox
-            .push(Message::new(Kind::WantParcel, job.id(), self.id));
-        state.workers.get_mut(&self.id)?.held = Some(Held {
-            job,
-            own,
-            parcel: Parcel::Wanted,
-        });
+        state.hold(pool, self.id, job, own);
         None
     }
 

@@ -8,12 +8,13 @@ use crossbeam_utils::CachePadded;
 use rustc_hash::FxHashMap;
 
 use super::backlog::Backlog;
-use super::call::{Held, Job, Running, Slot};
+use super::call::{Job, Running, Slot};
+use super::parcels::Held;
 use super::{CallId, Config, Message, WorkerId};
 use crate::Bell;
 use crate::batch::Batch;
 use crate::queue::{Consumer, Queue};
-use crate::sync::atomic::AtomicBool;
+use crate::sync::atomic::{AtomicBool, AtomicU64};
 use crate::sync::{Mutex, lock};
 
 /// Locks are taken in the order `state`, `queue`. Submitting usually needs only the second.
@@ -23,6 +24,8 @@ pub(super) struct Pool {
     /// Whether a thread could be started. It is set before the queue is flushed, and read after
     /// a push, so the queue's lock orders the two: one side or the other sees the new call.
     pub understaffed: AtomicBool,
+    /// The last call that a thread drew and holds for its parcel. Only a hint.
+    pub last_held: AtomicU64,
     pub owner: Arc<Bell>,
     pub state: CachePadded<Mutex<State>>,
 }
@@ -129,6 +132,10 @@ impl Worker {
         if let Some(consumer) = &self.consumer {
             consumer.bell.ring();
         }
+    }
+
+    pub fn is_asleep(&self) -> bool {
+        self.consumer.as_ref().is_some_and(|it| it.bell.is_asleep())
     }
 
     pub fn send(&mut self, message: Message) {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::call::{Job, Parcel, Stage};
+use super::call::{Job, Stage};
 use super::state::{Failure, Pool, State, Worker};
 use super::{CallId, Kind, Message, WorkerId};
 use crate::sync::atomic::Ordering::Relaxed;
@@ -117,18 +117,6 @@ impl State {
             pool.queue.withdraw(&mut self.backlog.front, consumer);
         }
         Some((worker, calls))
-    }
-
-    fn put_back_held(&mut self, id: WorkerId) {
-        if let Some(worker) = self.workers.get_mut(&id)
-            && let Some(held) = worker.held.take_if(|held| held.parcel == Parcel::Wanted)
-        {
-            if held.own {
-                worker.own.push_front(held.job);
-            } else {
-                self.backlog.put_back(held.job);
-            }
-        }
     }
 
     /// Fails the calls on a thread that has ended or must, and replaces it.

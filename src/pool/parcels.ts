@@ -1,0 +1,58 @@
+import { forward, type Parcel, seize } from '../codec/index.js'
+import { native } from '../native.js'
+import type { Crew } from './crew.js'
+import type { Ledger } from './ledger.js'
+
+/** Gets each call's parcel to the thread that has drawn the call. */
+export class Parcels {
+  /** Whether the last parcel had to be kept, so that a thread may be waiting for one. */
+  behind = false
+  readonly #pool: number
+  readonly #ledger: Ledger
+  readonly #crew: Crew
+
+  constructor(pool: number, ledger: Ledger, crew: Crew) {
+    this.#pool = pool
+    this.#ledger = ledger
+    this.#crew = crew
+  }
+
+  /**
+   * Takes the parcel of the call just submitted, and returns it if it must be kept for later.
+   * This is what detaches. If it throws, the call is out of the queue.
+   */
+  take(id: number, parcel: Parcel): Parcel | undefined {
+    const worker = native.poolWantedParcel(this.#pool, id)?.[0]
+    this.behind = worker === undefined
+    try {
+      if (worker === undefined) return seize(parcel)
+      this.#crew.get(worker)!.callPort.postMessage(parcel.values, parcel.transfer)
+    } catch (error) {
+      native.poolUnqueue(this.#pool, id)
+      throw error
+    }
+    native.poolParcelPosted(this.#pool, worker)
+    return undefined
+  }
+
+  /** Posts the kept parcels that threads wait for. */
+  postWanted(): void {
+    if (this.#ledger.calls.size === 0) this.behind = false
+    for (let wanted; (wanted = native.poolWantedParcel(this.#pool, 0)) !== null;) {
+      this.#post(wanted[0], wanted[1])
+    }
+  }
+
+  #post(worker: number, id: number): void {
+    const extras = this.#ledger.calls.get(id)!.extras!
+    try {
+      forward(this.#crew.get(worker)!.callPort, extras.parcel!)
+    } catch (error) {
+      native.poolUnqueue(this.#pool, id)
+      this.#ledger.totals.failed++
+      return this.#ledger.take(id)!.reject(error, true)
+    }
+    extras.parcel = undefined
+    native.poolParcelPosted(this.#pool, worker)
+  }
+}
