@@ -24,9 +24,12 @@ const { output } = await build({
     // Every thread scans this code as it starts. The declarations keep the comments.
     comments: false,
     chunkFileNames: '[name].js',
-    // One scope for all that is hot, so that calls between source files stay direct.
+    // A thread parses all that it loads, so a pool's threads get only `shared` and `worker`.
     codeSplitting: {
-      groups: [{ name: 'runtime', test: /src[\\/](?!testing[\\/]|index\.ts|worker[\\/]main\.ts)/ }],
+      groups: [
+        { name: 'shared', test: /src[\\/](codec|wire|task.task\.ts|worker.current|(?!index)\w+\.ts)/ },
+        { name: 'runtime', test: /src[\\/](pool|task)[\\/]/ },
+      ],
     },
   },
 })

@@ -1,8 +1,15 @@
+import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads'
 import type * as Binding from '../native/binding.js'
 
 function load(): typeof Binding {
   try {
-    return { ...require('../native/binding.js') }
+    // A new thread skips the search for the binary: it must load this very one anyway.
+    const found = getEnvironmentData(__filename) as string | undefined
+    if (found !== undefined) return { ...require(found) }
+    const binding = require('../native/binding.js')
+    const binary = module.children.at(-1)?.children.find(({ exports }) => exports === binding)
+    setEnvironmentData(__filename, binary?.filename)
+    return { ...binding }
   } catch (cause) {
     throw new Error(
       `wakepool could not load its binary for ${process.platform}-${process.arch}. ` +

@@ -9,8 +9,8 @@ const resolved = Promise.resolve()
 export interface Driver {
   /** Whether a message may come within microseconds, and so is worth spinning for. */
   readonly expecting: boolean
-  /** Whether it needs a turn although no ring will come. It gets one when no microtask is left. */
-  readonly unlisted: boolean
+  /** Whether it wants a turn as soon as no microtask is left, rung or not. A turn ends that. */
+  readonly urgent: boolean
   /** Whether the process must stay alive for it, as of the last `tick`. */
   readonly holding: boolean
   /** Handles a bounded share of what has arrived. True if there was anything. */
@@ -68,8 +68,9 @@ export function breathe(callback: () => void): void {
 
 function queueStep(): void {
   if (stepQueued) return
-  stepQueued = true
+  // The flag comes second, here and below, since a nearly full stack makes any call throw.
   void resolved.then(stepWhenIdle)
+  stepQueued = true
 }
 
 // A tick that is queued from a microtask runs when no microtask is left, so a spin delays none.
@@ -79,18 +80,18 @@ const stepWhenIdle = (): void => nextTick(step)
 // so working inside one would starve the event loop.
 function queueVisit(): void {
   if (visitQueued) return
-  visitQueued = true
   setImmediate(visit)
+  visitQueued = true
 }
 
 /** The fast path, within a turn of the event loop. It looks only where a message is expected. */
 function step(): void {
   stepQueued = false
-  const unlisted = anyUnlisted()
-  if (unlisted || (isExpecting() && native.bellLinger(bell, false))) {
+  const urgent = anyUrgent()
+  if (urgent || (isExpecting() && native.bellLinger(bell, false))) {
     // The ring may have been about anything.
     queueVisit()
-    if ((turnExpecting(false) || unlisted) && isExpecting()) queueStep()
+    if ((turnExpecting(false) || urgent) && isExpecting()) queueStep()
   } else if (!visitQueued) {
     leave(false)
   }
@@ -144,8 +145,8 @@ function isExpecting(): boolean {
   return false
 }
 
-function anyUnlisted(): boolean {
-  for (let i = 0; i < drivers.length; i++) if (drivers[i]!.unlisted) return true
+function anyUrgent(): boolean {
+  for (let i = 0; i < drivers.length; i++) if (drivers[i]!.urgent && drivers[i]!.expecting) return true
   return false
 }
 

@@ -6,8 +6,9 @@ import { setImmediate, setTimeout } from 'node:timers/promises'
 import v8 from 'node:v8'
 import vm from 'node:vm'
 
-const WARM_UP_MS = 200
+const WARM_UP_MS = 700
 const MEASURE_MS = 300
+const PACED_MS = 1500
 const QUEUED_CALLS = 50_000
 
 function cpuMicros() {
@@ -62,9 +63,9 @@ function timeAlone(action) {
   return best
 }
 
-export async function time(load) {
+export async function time(load, _pool, { ms = MEASURE_MS } = {}) {
   await warmUp(load)
-  const { results, cost, cpu } = await repeat(load, MEASURE_MS)
+  const { results, cost, cpu } = await repeat(load, ms)
   check(results, load)
   if (!load.alone) return { cost, cpu }
   const work = timeAlone(load.alone)
@@ -74,7 +75,7 @@ export async function time(load) {
 export async function cpuTime(load, pool) {
   // At the load's own pace, the compiler would still be at work when the clock starts.
   for (let i = 0; i < 3000; i++) await Promise.all([pool.run('increment', i), setImmediate()])
-  const { cpu } = await time(load)
+  const { cpu } = await time(load, pool, { ms: PACED_MS })
   return { cost: cpu, cpu }
 }
 

@@ -46,7 +46,7 @@ const UINT8_ARRAY = 1
 const DATA_VIEW = 2
 
 /** What a view is and where it looks. */
-export interface Window {
+interface Window {
   readonly type: number
   readonly buffer: ArrayBufferLike
   readonly offset: number

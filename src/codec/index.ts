@@ -12,6 +12,7 @@ import { dataCloneError, describe } from './refusal.js'
 
 export { discard, forward, seize, type Parcel } from './parcel.js'
 export type { Source } from './reader.js'
+export { isWide } from './writer.js'
 
 /** A message. Copy it out at once: the next encode on this thread may overwrite it. */
 export interface Encoded {

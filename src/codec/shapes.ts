@@ -31,7 +31,7 @@ class Cache<Shape> {
 }
 
 /** A shape as the encoder knows it. */
-export interface SentShape {
+interface SentShape {
   readonly keys: string[]
   readonly collision: SentShape | undefined
   /** The hash, then the words. */

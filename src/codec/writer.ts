@@ -161,7 +161,7 @@ export class Writer {
     let size = this.position + length
     if (size + length <= MAX_BYTES) return
     for (const blob of blobs) {
-      if (typeof blob === 'string' && BEYOND_LATIN1.test(blob)) size += blob.length
+      if (typeof blob === 'string' && isWide(blob)) size += blob.length
       if (size > MAX_BYTES) throw tooLarge()
     }
   }
@@ -202,7 +202,7 @@ export class Writer {
   }
 
   private wholeString(string: string, length: number): void {
-    const wide = BEYOND_LATIN1.test(string)
+    const wide = isWide(string)
     this.header(wide ? Tag.UTF16 : Tag.LATIN1, length)
     const size = wide ? 2 * length : length
     const at = this.claim(size)
@@ -237,6 +237,12 @@ export class Writer {
     this.view = new DataView(this.buffer)
     this.capacity = bytes.length
   }
+}
+
+/** Whether a string has a character outside Latin-1. */
+export function isWide(string: string): boolean {
+  // `RegExp.input` keeps the last string that matched, so a long one is displaced by a short one.
+  return BEYOND_LATIN1.test(string) && (string.length < BLOB_LENGTH || BEYOND_LATIN1.test('\u0100'))
 }
 
 /** Whether an i32 holds the number exactly, which it does not for −0. */

@@ -24,7 +24,8 @@ const poolSubmit = native.poolSubmitter()
 /** The one way in for every call of a pool or an actor, and the owner's end of its life. */
 export class Dispatcher implements Driver {
   holding = false
-  readonly unlisted = false
+  /** Set by a call that finds no thread, so that one starts ahead of the event loop. */
+  urgent = false
   /** Called whenever the queue may have gained room. */
   readonly awaitingRoom = new Set<() => void>()
   /** Calls of tasks under a blocking executor, which nothing else checks on. */
@@ -99,6 +100,7 @@ export class Dispatcher implements Driver {
     try {
       const tag = stage(kind, encoded)
       call.id = poolSubmit(this.#pool, tag, number, buffer, length, options?.timeout ?? -1)
+      this.urgent = this.#crew.size === 0
       attend()
       parcel &&= parcels.take(call.id, parcel)
     } catch (error) {
@@ -284,6 +286,7 @@ export class Dispatcher implements Driver {
   }
 
   turn(): boolean {
+    this.urgent = false
     if (this.#finalStats !== undefined || !this.#receiver.receive(true)) return false
     if (this.awaitingRoom.size > 0) this.#offerRoom()
     return true

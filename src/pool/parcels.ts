@@ -44,7 +44,9 @@ export class Parcels {
   }
 
   #post(worker: number, id: number): void {
-    const extras = this.#ledger.calls.get(id)!.extras!
+    const extras = this.#ledger.calls.get(id)?.extras
+    // Its submission overflowed the stack half-way, and has thrown.
+    if (extras === undefined) return void native.poolUnqueue(this.#pool, id)
     try {
       forward(this.#crew.get(worker)!.callPort, extras.parcel!)
     } catch (error) {

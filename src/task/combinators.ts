@@ -2,9 +2,9 @@ import { checkLimit, checkMs, checkOptions, wrongType } from '../check.js'
 import { WakepoolError } from '../errors.js'
 import { BATCH, Combinator } from './combinator.js'
 import { CHOSEN, type Family, type Fiber } from './fiber.js'
-import { checkTask, claim, isTask } from './leaf.js'
+import { checkTask, claim } from './leaf.js'
 import { sleep } from './leaves.js'
-import type { Task, TaskLike, ValueOf } from './task.js'
+import { isTask, type Task, type TaskLike, type ValueOf } from './task.js'
 
 function listTasks(tasks: Iterable<unknown>): unknown[] {
   // A generator may well be a generator of tasks. A leaf cannot.

@@ -1,9 +1,9 @@
 import { wrongType } from '../check.js'
 import { SUSPENDED, type Fiber } from './fiber.js'
-import { isAsync, metAsync, ranBefore, tagOf } from './misuse.js'
+import { isAsync, metAsync, ranBefore } from './misuse.js'
 import { blamed, current, release } from './poll.js'
 import { addChain } from './stack.js'
-import { SUSPENSION, type Suspension, type Task } from './task.js'
+import { isTask, LEAF, SUSPENSION, type Suspension, tagOf, type Task } from './task.js'
 
 const PENDING_STEP: IteratorYieldResult<Suspension> = { done: false, value: SUSPENSION }
 
@@ -14,6 +14,10 @@ const PENDING_STEP: IteratorYieldResult<Suspension> = { done: false, value: SUSP
 export abstract class Leaf<T> implements Task<T> {
   /** @internal */
   declare private claimed: boolean
+
+  static {
+    Object.defineProperty(this.prototype, LEAF, { value: true })
+  }
 
   constructor() {
     // Assigned, since V8 is slow to define a field on objects of many classes.
@@ -81,11 +85,6 @@ class Claimed extends (function (target: object) {
     if (#claimed in generator) throw ranBefore()
     new Claimed(generator)
   }
-}
-
-/** Whether a value is one of wakepool's leaves or combinators, or a synchronous generator. */
-export function isTask(value: unknown): value is Task<unknown> {
-  return tagOf(value) === 'Generator' || value instanceof Leaf
 }
 
 function notATask(name: string, value: unknown): TypeError {

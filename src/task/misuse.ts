@@ -2,11 +2,7 @@
 
 import { inspect } from 'node:util'
 import { WakepoolError } from '../errors.js'
-
-/** What made a value, in any realm: 'Generator', 'AsyncFunction' and so on. */
-export function tagOf(value: unknown): unknown {
-  return (value as { [Symbol.toStringTag]?: unknown } | null | undefined)?.[Symbol.toStringTag]
-}
+import { tagOf } from './task.js'
 
 /** Whether a value is a promise, an async function or an async generator. */
 export function isAsync(value: unknown): boolean {

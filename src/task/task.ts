@@ -33,3 +33,16 @@ export interface Outcome<T> {
   /** How often the task was polled, the last time included. */
   polls: number
 }
+
+/** On the prototype of every task that is not a generator. */
+export const LEAF: unique symbol = Symbol('wakepool.leaf')
+
+/** What made a value, in any realm: 'Generator', 'AsyncFunction' and so on. */
+export function tagOf(value: unknown): unknown {
+  return (value as { [Symbol.toStringTag]?: unknown } | null | undefined)?.[Symbol.toStringTag]
+}
+
+/** Whether a value is one of wakepool's leaves or combinators, or a synchronous generator. */
+export function isTask(value: unknown): value is Task<unknown> {
+  return tagOf(value) === 'Generator' || (value as { [LEAF]?: true } | null)?.[LEAF] === true
+}

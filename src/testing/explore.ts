@@ -8,7 +8,7 @@ import {
   wrongType,
 } from '../check.js'
 import { native } from '../native.js'
-import { tagOf } from '../task/misuse.js'
+import { tagOf } from '../task/index.js'
 import { raceError } from './report.js'
 import { runOnce, search } from './search.js'
 import { session } from './session.js'

@@ -1,5 +1,6 @@
 // Node tells the owner why a thread ended only through its event loop. These reach a blocked one.
 
+import { nextTick } from '../clock.js'
 import { encode, encodeThrown } from '../codec/index.js'
 import { EXIT, LAST_WORDS } from '../wire/kind.js'
 import type { Link } from './link.js'
@@ -17,13 +18,17 @@ function tellError(link: Link, error: unknown): void {
 }
 
 export function reportEnd(link: Link): void {
+  let uncaught: { error: unknown } | undefined
   process.on('uncaughtExceptionMonitor', (error) => {
-    const caught =
-      process.listenerCount('uncaughtException') > 0 ||
-      process.hasUncaughtExceptionCaptureCallback()
-    if (!caught) tellError(link, error)
+    if (process.listenerCount('uncaughtException') > 0) return
+    // If it ends the thread, `exit` comes before the next tick. If not, a callback has taken it.
+    uncaught = { error }
+    nextTick(() => (uncaught = undefined))
   })
-  process.on('exit', (code) => link.tell(EXIT, 0, code >>> 0, encode(undefined)))
+  process.on('exit', (code) => {
+    if (uncaught !== undefined) tellError(link, uncaught.error)
+    link.tell(EXIT, 0, code >>> 0, encode(undefined))
+  })
 }
 
 // Taken now: a module may replace it.

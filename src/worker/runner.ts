@@ -1,8 +1,9 @@
+import { join } from 'node:path'
 import { types } from 'node:util'
 import { encodeThrown } from '../codec/index.js'
 import { native } from '../native.js'
 import { attend, type Driver } from '../reactor.js'
-import { isTask, runAsync, type Task } from '../task/index.js'
+import { isTask } from '../task/task.js'
 import { streamClosed, timedOut } from '../wire/failures.js'
 import { discardParcel } from '../wire/inbound.js'
 import * as Kind from '../wire/kind.js'
@@ -16,6 +17,11 @@ import type { Targets } from './targets.js'
 
 const { then } = Promise.prototype
 const NOTHING = 0
+
+/** The executors are loaded by the first target that returns a task. */
+const API = join(__dirname, 'index.js')
+type Api = Pick<typeof import('../task/index.js'), 'runAsync'>
+let api: Api | undefined
 
 /** What a thread does about the messages that concern its life, not its calls. */
 interface Lifecycle {
@@ -62,7 +68,7 @@ export class Runner implements Driver, StreamHost {
    * The next call is not taken at once: one that has suspended may be only a microtask from its
    * end, or from heavy work, and another thread may do better.
    */
-  get unlisted(): boolean {
+  get urgent(): boolean {
     return this.#mustAsk && this.#hasRoom()
   }
 
@@ -138,7 +144,7 @@ export class Runner implements Driver, StreamHost {
     if (typeof result !== 'object' || result === null || result instanceof Promise) return result
     if (typeof (result as PromiseLike<unknown>).then === 'function') return Promise.resolve(result)
     if (isTask(result)) {
-      return runAsync(result as Task<unknown>, { signal: call.signal }).then(({ value }) => value)
+      return (api ??= require(API) as Api).runAsync(result, { signal: call.signal }).then(({ value }) => value)
     }
     if (!types.isGeneratorObject(result)) return result
     throw new TypeError('The target is an async generator: read its values with stream().')

@@ -1,12 +1,15 @@
+import { join } from 'node:path'
 import { types } from 'node:util'
 
 type Format = NonNullable<ErrorConstructor['prepareStackTrace']>
+
+const OWN_FILES: unknown[] = ['worker', 'shared', 'runtime'].map((name) => join(__dirname, `${name}.js`))
 
 let format: Format
 const formatForeignFrames: Format = (error, frames) =>
   format(
     error,
-    frames.filter((frame) => frame.getFileName() !== __filename),
+    frames.filter((frame) => !OWN_FILES.includes(frame.getFileName())),
   )
 
 /**

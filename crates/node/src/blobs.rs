@@ -28,10 +28,13 @@ pub(crate) fn arrive(blobs: Vec<Blob>) {
     ARRIVED.set(blobs.into());
 }
 
-/// A failure abandons the whole message, so it also clears what was staged.
-fn stage(blob: Result<Blob>) -> Result<()> {
+/// JavaScript can throw before it sends what it has staged, so the first blob starts afresh.
+fn stage(index: u32, blob: Result<Blob>) -> Result<()> {
     let blob = blob.inspect_err(|_| drop(take_staged()))?;
-    STAGED.with_borrow_mut(|staged| staged.push(blob));
+    STAGED.with_borrow_mut(|staged| {
+        staged.truncate(index as usize);
+        staged.push(blob);
+    });
     Ok(())
 }
 
@@ -76,20 +79,20 @@ fn copy_string<T, Unit>(
     Ok(units)
 }
 
-/// Adds a string to the next message. Unless `wide`, it must be all Latin-1.
+/// Makes a string blob `index` of the next message. Unless `wide`, it must be all Latin-1.
 #[napi(catch_unwind)]
-pub fn blob_stage_string(#[napi(ts_arg_type = "string")] text: Unknown, wide: bool) -> Result<()> {
-    stage(if wide {
+pub fn blob_stage_string(index: u32, #[napi(ts_arg_type = "string")] text: Unknown, wide: bool) -> Result<()> {
+    stage(index, if wide {
         copy_string(text, sys::napi_get_value_string_utf16, allocate).map(Blob::Utf16)
     } else {
         copy_string(text, sys::napi_get_value_string_latin1, allocate_bytes).map(Blob::Bytes)
     })
 }
 
-/// Adds bytes to the next message.
+/// Makes bytes blob `index` of the next message.
 #[napi(catch_unwind)]
-pub fn blob_stage_bytes(bytes: &[u8]) -> Result<()> {
-    stage(allocate_bytes(bytes.len()).map(|mut copy| {
+pub fn blob_stage_bytes(index: u32, bytes: &[u8]) -> Result<()> {
+    stage(index, allocate_bytes(bytes.len()).map(|mut copy| {
         copy.extend_from_slice(bytes);
         Blob::Bytes(copy)
     }))
@@ -123,6 +126,6 @@ pub fn blob_take_bytes(mut target: Uint8ArraySlice) -> Result<()> {
 /// Frees the memory that is kept for the next blobs, and any blobs that were never taken.
 #[napi(catch_unwind)]
 pub fn blob_free_spares() {
-    drop(ARRIVED.take());
+    drop((ARRIVED.take(), take_staged()));
     spares::free();
 }
