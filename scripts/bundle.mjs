@@ -10,6 +10,15 @@ const entries = {
   worker: 'src/worker/main.ts',
 }
 
+const GETTER = /Object\.defineProperty\(exports, "(\w+)", \{[^{]*\{\s*return ([\w$]+);\s*\}\s*\}\);/g
+
+/** Chunks share their names through getters, each of which every thread would run and optimise. */
+function plainExports(code) {
+  return code.replace(GETTER, (getter, name, local) =>
+    code.includes(`\nlet ${local}`) ? getter : `exports.${name} = ${local};`,
+  )
+}
+
 rmSync('dist', { recursive: true, force: true })
 const { output } = await build({
   input: entries,
@@ -17,6 +26,7 @@ const { output } = await build({
   external: [/native\/binding\.js$/, '@sinonjs/fake-timers'],
   makeAbsoluteExternalsRelative: false,
   transform: { target: 'node20.19' },
+  plugins: [{ name: 'plain-exports', renderChunk: plainExports }],
   output: {
     dir: 'dist',
     format: 'cjs',

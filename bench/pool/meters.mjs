@@ -8,7 +8,7 @@ import vm from 'node:vm'
 
 const WARM_UP_MS = 700
 const MEASURE_MS = 300
-const PACED_MS = 1500
+const PACED_MS = 1000
 const QUEUED_CALLS = 50_000
 
 function cpuMicros() {
@@ -73,8 +73,14 @@ export async function time(load, _pool, { ms = MEASURE_MS } = {}) {
 }
 
 export async function cpuTime(load, pool) {
-  // At the load's own pace, the compiler would still be at work when the clock starts.
-  for (let i = 0; i < 3000; i++) await Promise.all([pool.run('increment', i), setImmediate()])
+  // At the load's own pace, the compiler would be at work for ten seconds. This is the same, only
+  // quicker: threads sleep between calls, and timers fire.
+  const cell = new Int32Array(new SharedArrayBuffer(4))
+  for (let i = 0; i < 8000; i++) {
+    Atomics.wait(cell, 0, 0, 0.05)
+    void Promise.all([setTimeout(1 + (i % 8))])
+    await Promise.all([pool.run('increment', i), setImmediate()])
+  }
   const { cpu } = await time(load, pool, { ms: PACED_MS })
   return { cost: cpu, cpu }
 }

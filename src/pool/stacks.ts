@@ -2,22 +2,40 @@
 
 import { types } from 'node:util'
 
+const PARTS = Symbol('wakepool.stack')
+
+interface Parts {
+  stack: unknown
+  /** Until its frames are in `stack`. */
+  caller: { stack?: unknown } | undefined
+}
+
+// Turning frames into text costs more than capturing them, and most stacks are never read.
+// Errors share one accessor, since V8 keeps each, and what it closes over, until a full collection.
+const JOINED: PropertyDescriptor = {
+  configurable: true,
+  get(this: { [PARTS]: Parts }) {
+    const parts = this[PARTS]
+    if (parts.caller !== undefined) parts.stack += framesOf(parts.caller.stack)
+    parts.caller = undefined
+    return parts.stack
+  },
+  set(this: { [PARTS]: Parts }, stack: unknown) {
+    Object.assign(this[PARTS], { stack, caller: undefined })
+  },
+}
+
 /** Adds the frames below `boundary`, which must be running. */
 export function addCallerStack(error: unknown, boundary: (...args: never[]) => unknown): void {
   if (!types.isNativeError(error) && !(error instanceof Error)) return
   const own = error.stack
   if (typeof own !== 'string') return
-  const caller: { stack?: unknown } = {}
+  const caller = {}
   Error.captureStackTrace(caller, boundary)
-  // Turning frames into text costs more than capturing them, and most stacks are never read.
-  let stack: unknown
-  Reflect.defineProperty(error, 'stack', {
-    configurable: true,
-    get: () => (stack ??= own + framesOf(caller.stack)),
-    set(value) {
-      stack = value
-    },
-  })
+  const parts: Parts = { stack: own, caller }
+  if (Reflect.defineProperty(error, PARTS, { configurable: true, value: parts })) {
+    Reflect.defineProperty(error, 'stack', JOINED)
+  }
 }
 
 function framesOf(stack: unknown): string {
