@@ -24,6 +24,7 @@ export class Decoder extends Reader {
   declare private shapes: ReceivedShape[] | undefined
   /** The objects that references point to, by position. */
   declare private referenced: Map<number, unknown> | undefined
+  declare private kept: unknown[] | undefined
   declare private depth: number
   declare private frames: Frame[] | undefined
 
@@ -32,6 +33,7 @@ export class Decoder extends Reader {
     this.parceled = parceled
     this.shapes = undefined
     this.referenced = undefined
+    this.kept = undefined
     this.depth = 0
     this.frames = undefined
   }
@@ -40,6 +42,7 @@ export class Decoder extends Reader {
     const tag = this.byte()
     if (tag === Tag.INT) return this.int()
     if (tag === Tag.PIECE) return this.piece()
+    if (tag === Tag.KEPT) return this.kept![this.byte()]
     if (tag === Tag.LATIN1) return this.latin1()
     if (tag === Tag.DOUBLE) return this.double()
     return this.other(tag)
@@ -63,6 +66,8 @@ export class Decoder extends Reader {
         return true
       case Tag.FIRST_PIECE:
         return this.firstPiece()
+      case Tag.KEEP:
+        return ((this.kept ??= newArray(Tag.SLOTS))[this.byte()] = this.value())
       case Tag.UTF16:
         return this.utf16()
       case Tag.STRING_BLOB:

@@ -67,6 +67,13 @@ export const PARCELED = 30
 export const PIECE = 31
 /** The text before, if any; i32: where the next text is, as a whole string; then as a piece */
 export const FIRST_PIECE = 32
+/** A byte: a slot; then a string, which is also kept there */
+export const KEEP = 33
+/** A byte: the string is the one kept in that slot. */
+export const KEPT = 34
+
+/** How many strings a message can keep at once. */
+export const SLOTS = 256
 
 /** Added to an object's tag when a reference points to it, so the decoder remembers only those. */
 export const REFERENCED = 0x80

@@ -1,5 +1,6 @@
 import * as Tag from './format.js'
 import { cannotSend, MAX_BYTES, tooLarge } from './refusal.js'
+import { MAX_REPEATED, Repeats } from './repeats.js'
 import { allocate, FIRST_CAPACITY, KEPT_CAPACITY, release, type ScratchBytes } from './scratch.js'
 
 /** Strings and byte runs of this length go as blobs. */
@@ -13,6 +14,8 @@ const PIECE_LENGTH = 255
 const TEXT_LENGTH = 1024
 /** Up to this length, a loop over the characters is quickest. */
 const SHORT_STRING = 8
+/** From this position on, a message is long enough for strings to repeat. */
+const REPEATS_FROM = 2048
 
 /** Takes constant time on a string that V8 holds as one byte a character. */
 const BEYOND_LATIN1 = /[^\0-\xff]/
@@ -39,6 +42,7 @@ export class Writer {
   blobLength = 0
   private blobFrom = BLOB_LENGTH
   private text: Text | undefined = undefined
+  private repeats: Repeats | undefined = undefined
 
   /** Claims `size` bytes and returns where they start. May replace `bytes` and `view`. */
   claim(size: number): number {
@@ -102,6 +106,8 @@ export class Writer {
     const string = `${value}`
     const length = string.length
     if (length > PIECE_LENGTH) return this.longString(string, length)
+    const mayRecur = this.position > REPEATS_FROM && length > 1 && length <= MAX_REPEATED
+    if (mayRecur && this.repeat(string, length)) return
     if (length <= SHORT_STRING && this.shortLatin1(string, length)) return
     const text = this.text
     if (text === undefined || text.length + length > TEXT_LENGTH) {
@@ -134,7 +140,7 @@ export class Writer {
   /** Lets go of the message. Its bytes stay until the next is written. */
   reset(): void {
     this.position = this.blobLength = 0
-    this.blobs = this.text = undefined
+    this.blobs = this.text = this.repeats = undefined
     if (this.capacity > KEPT_CAPACITY) this.shrink()
   }
 
@@ -147,6 +153,7 @@ export class Writer {
       this.position = position
       this.blobLength = blobLength
       this.text = text
+      this.repeats = undefined
       this.blobs = truncated(this.blobs, blobs)
     }
   }
@@ -164,6 +171,17 @@ export class Writer {
       if (typeof blob === 'string' && isWide(blob)) size += blob.length
       if (size > MAX_BYTES) throw tooLarge()
     }
+  }
+
+  /** Whether the string is now written, as one that the reader has kept. */
+  private repeat(string: string, length: number): boolean {
+    const repeats = (this.repeats ??= new Repeats())
+    const tag = repeats.lookUp(string, length)
+    if (tag === 0) return false
+    const at = this.claim(2)
+    this.bytes[at] = tag
+    this.bytes[at + 1] = repeats.slot
+    return tag === Tag.KEPT
   }
 
   private firstPiece(string: string, length: number): void {
