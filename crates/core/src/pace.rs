@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::Bell;
 
 /// A job that takes less than this gains nothing from a second consumer.
-const TINY: Duration = Duration::from_micros(1);
+pub(crate) const TINY: Duration = Duration::from_micros(1);
 /// The watcher's interval. A job waits at most two of these while a consumer is free.
 const NAP: Duration = Duration::from_micros(400);
 /// With fewer jobs taken in a nap, and some left from before it, the watcher joins in.

@@ -8,6 +8,7 @@ mod backlog;
 mod call;
 mod cancel;
 mod message;
+mod outbox;
 mod owner;
 mod parcels;
 mod seat;

@@ -269,6 +269,7 @@ impl Owner {
                 deadline,
                 state.retire_idle(pool, now),
                 state.rouse(pool, now),
+                state.outbox.doze(state.backlog.len(), now),
             ];
             state.alarm = dues.into_iter().flatten().min();
             let due = state.alarm.map(|due| due.saturating_duration_since(now));

@@ -87,8 +87,9 @@ impl Seat {
         let next = self.pool.with_state(|state| {
             // A call that ends late has timed out, even if nobody was looking.
             state.expire(&self.pool, now);
-            state.end(self.id, outcome.call, now);
-            state.outbox.push(outcome);
+            let ended = state.end(self.id, outcome.call, now);
+            let took = ended.map_or(Duration::MAX, |it| now.saturating_duration_since(it.started));
+            state.outbox.push_result(outcome, took, state.backlog.len());
             self.next_in(state, true, now)
         });
         if self.paused() { self.next(true) } else { next }

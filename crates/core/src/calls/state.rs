@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::backlog::Backlog;
 use super::call::{Job, Running, Slot};
+use super::outbox::Outbox;
 use super::parcels::Held;
 use super::{CallId, Config, Message, WorkerId};
 use crate::Bell;
-use crate::batch::Batch;
 use crate::queue::{Consumer, Queue};
 use crate::sync::atomic::{AtomicBool, AtomicU64};
 use crate::sync::{Mutex, lock};
@@ -64,28 +64,6 @@ pub(super) struct State {
 pub(super) struct Failure {
     pub worker: WorkerId,
     pub at: Instant,
-}
-
-#[derive(Default)]
-pub(super) struct Outbox {
-    pub messages: Batch<Message>,
-    /// Whether to ring the owner once the lock is released.
-    pub ring: bool,
-    /// How many of the messages are `Output`.
-    pub outputs: usize,
-}
-
-impl Outbox {
-    pub fn push(&mut self, message: Message) {
-        // The owner takes all messages at once, so only the first needs a ring.
-        self.ring |= self.messages.is_empty();
-        self.messages.push(message);
-    }
-
-    pub fn move_to(&mut self, collected: &mut VecDeque<Message>) {
-        self.outputs = 0;
-        self.messages.move_to(collected);
-    }
 }
 
 pub(super) struct Worker {
