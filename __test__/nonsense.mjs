@@ -6,12 +6,13 @@ import { createRequire } from 'node:module'
 import fc from 'fast-check'
 
 const binding = { ...createRequire(import.meta.url)('../native/binding.js') }
-// One function is returned by another, and is tried as if it were exported in its place.
+// Two functions are returned by others, and are tried as if they were exported in their place.
 binding.poolSubmitter = binding.poolSubmitter()
+binding.seatFinisher = binding.seatFinisher()
 const declarations = readFileSync(
   new URL('../native/binding.d.ts', import.meta.url),
   'utf8',
-).replace(/(poolSubmitter)\(\): (.*) =>/, '$1$2:')
+).replace(/(poolSubmitter|seatFinisher)\(\): (.*) =>/g, '$1$2:')
 
 const detached = new Uint8Array(64)
 structuredClone(detached, { transfer: [detached.buffer] })

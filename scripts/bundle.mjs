@@ -10,7 +10,8 @@ const entries = {
   worker: 'src/worker/main.ts',
 }
 
-const GETTER = /Object\.defineProperty\(exports, "(\w+)", \{[^{]*\{\s*return ([\w$]+);\s*\}\s*\}\);/g
+const GETTER =
+  /Object\.defineProperty\(exports, "(\w+)", \{[^{]*\{\s*return ([\w$]+);\s*\}\s*\}\);/g
 
 /** Chunks share their names through getters, each of which every thread would run and optimise. */
 function plainExports(code) {
@@ -37,7 +38,10 @@ const { output } = await build({
     // A thread parses all that it loads, so a pool's threads get only `shared` and `worker`.
     codeSplitting: {
       groups: [
-        { name: 'shared', test: /src[\\/](codec|wire|task.task\.ts|worker.current|(?!index)\w+\.ts)/ },
+        {
+          name: 'shared',
+          test: /src[\\/](codec|wire|task.task\.ts|worker.current|(?!index)\w+\.ts)/,
+        },
         { name: 'runtime', test: /src[\\/](pool|task)[\\/]/ },
       ],
     },

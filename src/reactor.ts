@@ -146,7 +146,8 @@ function isExpecting(): boolean {
 }
 
 function anyUrgent(): boolean {
-  for (let i = 0; i < drivers.length; i++) if (drivers[i]!.urgent && drivers[i]!.expecting) return true
+  for (let i = 0; i < drivers.length; i++)
+    if (drivers[i]!.urgent && drivers[i]!.expecting) return true
   return false
 }
 

@@ -24,8 +24,8 @@ const poolSubmit = native.poolSubmitter()
 /** The one way in for every call of a pool or an actor, and the owner's end of its life. */
 export class Dispatcher implements Driver {
   holding = false
-  /** Set by a call that finds no thread, so that one starts ahead of the event loop. */
-  urgent = false
+  /** For the first call, so that its thread starts ahead of the event loop. */
+  urgent = true
   /** Called whenever the queue may have gained room. */
   readonly awaitingRoom = new Set<() => void>()
   /** Calls of tasks under a blocking executor, which nothing else checks on. */
@@ -99,8 +99,7 @@ export class Dispatcher implements Driver {
     let { parcel } = encoded
     try {
       const tag = stage(kind, encoded)
-      call.id = poolSubmit(this.#pool, tag, number, buffer, length, options?.timeout ?? -1)
-      this.urgent = this.#crew.size === 0
+      call.id = poolSubmit(this.#pool, tag, number, length, options?.timeout ?? -1, buffer)
       attend()
       parcel &&= parcels.take(call.id, parcel)
     } catch (error) {

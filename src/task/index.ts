@@ -8,4 +8,12 @@ export { fromPromise, pollFn, sleep, yieldNow, type Waker } from './leaves.js'
 export { isBlocking } from './poll.js'
 export { simulate, type Simulation } from './simulation.js'
 export { keepStack } from './stack.js'
-export { isTask, PENDING, tagOf, type Outcome, type Suspension, type Task, type TaskLike } from './task.js'
+export {
+  isTask,
+  PENDING,
+  tagOf,
+  type Outcome,
+  type Suspension,
+  type Task,
+  type TaskLike,
+} from './task.js'

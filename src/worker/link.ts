@@ -6,6 +6,8 @@ import type { Boot } from '../wire/boot.js'
 import { Inbound } from '../wire/inbound.js'
 import { stage, weigh } from '../wire/outbound.js'
 
+const seatFinish = native.seatFinisher()
+
 /** This thread's way to its pool. A method that throws has sent nothing. */
 export class Link {
   readonly seat: number
@@ -34,15 +36,7 @@ export class Link {
   finish(kind: number, call: number, encoded: Encoded): number {
     const tag = stage(kind, encoded, this.port)
     const { buffer, length } = encoded
-    return native.seatFinish(
-      this.seat,
-      tag,
-      call,
-      weigh(encoded),
-      buffer,
-      length,
-      this.inbound.buffer,
-    )
+    return seatFinish(this.seat, tag, weigh(encoded), length, call, buffer, this.inbound.buffer)
   }
 
   /** Sends a stream's value, and returns what the stream does next. */

@@ -144,7 +144,9 @@ export class Runner implements Driver, StreamHost {
     if (typeof result !== 'object' || result === null || result instanceof Promise) return result
     if (typeof (result as PromiseLike<unknown>).then === 'function') return Promise.resolve(result)
     if (isTask(result)) {
-      return (api ??= require(API) as Api).runAsync(result, { signal: call.signal }).then(({ value }) => value)
+      return (api ??= require(API) as Api)
+        .runAsync(result, { signal: call.signal })
+        .then(({ value }) => value)
     }
     if (!types.isGeneratorObject(result)) return result
     throw new TypeError('The target is an async generator: read its values with stream().')

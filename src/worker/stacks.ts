@@ -3,7 +3,9 @@ import { types } from 'node:util'
 
 type Format = NonNullable<ErrorConstructor['prepareStackTrace']>
 
-const OWN_FILES: unknown[] = ['worker', 'shared', 'runtime'].map((name) => join(__dirname, `${name}.js`))
+const OWN_FILES: unknown[] = ['worker', 'shared', 'runtime'].map((name) =>
+  join(__dirname, `${name}.js`),
+)
 
 let format: Format
 const formatForeignFrames: Format = (error, frames) =>

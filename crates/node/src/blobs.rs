@@ -81,21 +81,31 @@ fn copy_string<T, Unit>(
 
 /// Makes a string blob `index` of the next message. Unless `wide`, it must be all Latin-1.
 #[napi(catch_unwind)]
-pub fn blob_stage_string(index: u32, #[napi(ts_arg_type = "string")] text: Unknown, wide: bool) -> Result<()> {
-    stage(index, if wide {
-        copy_string(text, sys::napi_get_value_string_utf16, allocate).map(Blob::Utf16)
-    } else {
-        copy_string(text, sys::napi_get_value_string_latin1, allocate_bytes).map(Blob::Bytes)
-    })
+pub fn blob_stage_string(
+    index: u32,
+    #[napi(ts_arg_type = "string")] text: Unknown,
+    wide: bool,
+) -> Result<()> {
+    stage(
+        index,
+        if wide {
+            copy_string(text, sys::napi_get_value_string_utf16, allocate).map(Blob::Utf16)
+        } else {
+            copy_string(text, sys::napi_get_value_string_latin1, allocate_bytes).map(Blob::Bytes)
+        },
+    )
 }
 
 /// Makes bytes blob `index` of the next message.
 #[napi(catch_unwind)]
 pub fn blob_stage_bytes(index: u32, bytes: &[u8]) -> Result<()> {
-    stage(index, allocate_bytes(bytes.len()).map(|mut copy| {
-        copy.extend_from_slice(bytes);
-        Blob::Bytes(copy)
-    }))
+    stage(
+        index,
+        allocate_bytes(bytes.len()).map(|mut copy| {
+            copy.extend_from_slice(bytes);
+            Blob::Bytes(copy)
+        }),
+    )
 }
 
 /// The received message's next blob, as a string.

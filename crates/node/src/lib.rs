@@ -6,11 +6,11 @@
 pub mod blobs;
 mod handles;
 pub mod owner;
+pub mod raw;
 pub mod reactor;
 pub mod schedule;
 pub mod seat;
 mod spares;
-pub mod submit;
 mod summons;
 pub mod task;
 mod task_mailbox;

@@ -70,18 +70,8 @@ pub fn seat_next(
     })
 }
 
-/// Ends a call, and then does as `seatNext` does with `inbound`.
-#[napi(catch_unwind)]
-pub fn seat_finish(
-    seat: u32,
-    tag: u32,
-    call: f64,
-    weight: u32,
-    #[napi(ts_arg_type = "ArrayBuffer")] buffer: Memory,
-    length: u32,
-    #[napi(ts_arg_type = "ArrayBuffer")] inbound: Memory,
-) -> Result<f64> {
-    let outcome = wire::read(tag, call, weight, buffer, length);
+#[inline]
+pub(crate) fn finish(seat: u32, outcome: Result<Message>, inbound: Memory) -> Result<f64> {
     send(seat, outcome, |it, outcome| {
         wire::write_one(it.seat.finish(outcome), &mut it.kept, inbound)
     })

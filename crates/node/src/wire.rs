@@ -41,16 +41,19 @@ impl FromNapiValue for Memory<'_> {
         // SAFETY: the caller gives a live environment and value. A wrong type is an error.
         let status = unsafe { sys::napi_get_arraybuffer_info(env, value, &mut data, &mut length) };
         check_status!(status, "expected an ArrayBuffer")?;
-        let (data, length) = if data.is_null() {
-            (dangling_mut(), 0)
-        } else {
-            (data.cast(), length)
-        };
-        Ok(Self(slice_from_raw_parts_mut(data, length), PhantomData))
+        if data.is_null() {
+            return Ok(Self::EMPTY);
+        }
+        Ok(Self(
+            slice_from_raw_parts_mut(data.cast(), length),
+            PhantomData,
+        ))
     }
 }
 
 impl Memory<'_> {
+    pub const EMPTY: Self = Self(slice_from_raw_parts_mut(dangling_mut(), 0), PhantomData);
+
     /// Only this file's functions call this, and none keeps the slice, so two never overlap.
     fn bytes(&mut self) -> &mut [u8] {
         // SAFETY: the argument keeps the memory alive for the call, and with no JavaScript running

@@ -87,8 +87,9 @@ impl Seat {
         let next = self.pool.with_state(|state| {
             // A call that ends late has timed out, even if nobody was looking.
             state.expire(&self.pool, now);
-            let ended = state.end(self.id, outcome.call, now);
-            let took = ended.map_or(Duration::MAX, |it| now.saturating_duration_since(it.started));
+            let took = state
+                .end(self.id, outcome.call, now)
+                .map_or(Duration::MAX, |it| it.1);
             state.outbox.push_result(outcome, took, state.backlog.len());
             self.next_in(state, true, now)
         });

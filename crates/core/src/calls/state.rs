@@ -8,7 +8,7 @@ use crossbeam_utils::CachePadded;
 use rustc_hash::FxHashMap;
 
 use super::backlog::Backlog;
-use super::call::{Job, Running, Slot};
+use super::call::{Job, Running, Slot, Stage};
 use super::outbox::Outbox;
 use super::parcels::Held;
 use super::{CallId, Config, Message, WorkerId};
@@ -186,9 +186,9 @@ impl State {
         }
     }
 
-    /// Forgets a running call, and frees its slot.
+    /// Forgets a running call, and frees its slot. Returns its stage, and how long it ran.
     #[inline]
-    pub fn end(&mut self, id: WorkerId, call: CallId, now: Instant) -> Option<Running> {
+    pub fn end(&mut self, id: WorkerId, call: CallId, now: Instant) -> Option<(Stage, Duration)> {
         let worker = self.workers.get_mut(&id)?;
         let running = worker.calls.remove(&call)?;
         match running.slot {
@@ -205,6 +205,6 @@ impl State {
         if let Some(deadline) = running.deadline {
             self.deadlines.remove(&(deadline, call));
         }
-        Some(running)
+        Some((running.stage, took))
     }
 }

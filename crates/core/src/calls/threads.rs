@@ -107,7 +107,7 @@ impl State {
         calls.sort_unstable();
         calls.retain(|&call| {
             self.end(id, call, now)
-                .is_some_and(|it| it.stage == Stage::Live)
+                .is_some_and(|(stage, _)| stage == Stage::Live)
         });
         let mut worker = self.workers.remove(&id)?;
         // Its parcel may be on the way there, and cannot be had back.
