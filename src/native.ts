@@ -7,7 +7,7 @@ function load(): typeof Binding {
     const found = getEnvironmentData(__filename) as string | undefined
     if (found !== undefined) return { ...require(found) }
     const binding = require('../native/binding.js')
-    const binary = module.children.at(-1)?.children.find(({ exports }) => exports === binding)
+    const binary = module.children?.at(-1)?.children.find(({ exports }) => exports === binding)
     setEnvironmentData(__filename, binary?.filename)
     return { ...binding }
   } catch (cause) {
