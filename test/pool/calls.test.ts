@@ -91,6 +91,13 @@ describe.each(ways)('%s', (_, call) => {
     expect((await reasonOf(theCaller())).stack).toMatch(/failInWorker[^]*theCaller/)
   })
 
+  test('has a stack that can be read through a proxy, and assigned', async () => {
+    const error = await reasonOf(call(shared, 'failInWorker'))
+    expect(new Proxy(error, {}).stack).toMatch(/failInWorker/)
+    error.stack = 'replaced'
+    expect(error.stack).toBe('replaced')
+  })
+
   test('keeps its thread after a result that cannot be sent', async () => {
     const thread = await call(shared, 'id')
     expect(await reasonOf(call(shared, () => () => {}))).toMatchObject({ name: 'DataCloneError' })

@@ -296,3 +296,20 @@ test.each([[[]], [['last']]])(
     expect(await call).toEqual(sent)
   },
 )
+
+test('results of short calls arrive though the rest of a deep queue is stuck', async () => {
+  const pool = makePool()
+  const short = (n) => {
+    for (const end = performance.now() + 0.02; performance.now() < end;);
+    return n
+  }
+  for (let gate = 1; gate < 10; gate++) {
+    const numbers = Array.from({ length: 200 + gate }, (_, n) => n)
+    const before = numbers.map((n) => pool.run(short, [n]))
+    const stuck = [pool.run('hold', [0, gate])]
+    for (let n = 0; n < 2000; n++) stuck.push(pool.run('echo', [n]))
+    expect(await Promise.all(before)).toEqual(numbers)
+    pool.open(gate)
+    await Promise.all(stuck)
+  }
+})

@@ -1,7 +1,8 @@
 // A pool in a process that has other things going on.
 
+import { pathToFileURL } from 'node:url'
 import { describe, expect, test } from 'vitest'
-import { printed, script, tempFile } from './helpers'
+import { code, makePool, printed, reasonOf, script, tempFile } from './helpers'
 
 const pool = 'const pool = new ThreadPool({ module: work, threads: 1 })\n'
 
@@ -142,3 +143,35 @@ test('a target can end its thread while a pool of its own is busy', async () => 
     }).catch((error) => console.log(error.code))`
   expect(await script(source)).toEqual(printed('ERR_WAKEPOOL_WORKER_DIED\n'))
 })
+
+test('a preload that takes the messages of parentPort fails the load, and says so', async () => {
+  const preload = tempFile(
+    'preload.mjs',
+    `import { parentPort } from 'node:worker_threads'
+    await new Promise((resolve) => parentPort.once('message', resolve))`,
+  )
+  const pool = makePool({ execArgv: ['--import', pathToFileURL(preload).href] })
+  await expect(pool.run('add', [1, 2])).rejects.toMatchObject({
+    ...code('LOAD'),
+    message: expect.stringMatching(/must leave parentPort alone/),
+  })
+})
+
+const captures = ['setUncaughtExceptionCaptureCallback', 'addUncaughtExceptionCaptureCallback']
+
+test.each(captures.filter((name) => name in process))(
+  'an error that %s takes is not blamed for a later exit',
+  async (name) => {
+    const pool = makePool()
+    const capture = (method) =>
+      new Promise((resolve) => {
+        process[method](() => (setImmediate(resolve), true))
+        setImmediate(() => {
+          throw new Error('handled')
+        })
+      })
+    await pool.run(capture, [name])
+    const error = await reasonOf(pool.run('exit', [3]))
+    expect([error.exitCode, error.cause]).toEqual([3, undefined])
+  },
+)

@@ -106,3 +106,24 @@ test("leaving out an error's property disturbs nothing around it", async () => {
   })
   await fc.assert(property, { seed: 20270104, numRuns: 120 })
 })
+
+test('strings that recur in a long message arrive as they were', async () => {
+  // Those with the same ends and length compete for one place in the codec's table.
+  const word = fc.constantFrom(
+    'aXb',
+    'aYb',
+    'aЖb',
+    'no',
+    'Identifier',
+    'Identifiar',
+    'z'.repeat(32),
+  )
+  const words = fc.array(fc.oneof({ weight: 9, arbitrary: word }, text), { size: 'large' })
+  const property = fc.asyncProperty(words, words, words, async (before, lost, after) => {
+    const error = Object.assign(new Error('x'), { lost: [...lost, () => {}] })
+    const padding = 'p'.repeat(3000)
+    const arrived = await WAYS[0].roundTrip([padding, before, error, after, lost])
+    assertSame(arrived.toSpliced(2, 1), [padding, before, after, lost])
+  })
+  await fc.assert(property, { seed: 20270104, numRuns: 60 })
+})
