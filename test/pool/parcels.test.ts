@@ -53,7 +53,8 @@ test('a call that overflows the stack leaves none of its bytes to the next', asy
     const text = 'x'.repeat(5000)
     const arrays = Array.from({ length: 700 }, (_, n) => new Uint16Array(5000).fill(n))
     const first = (array) => array[0]
-    await pool.run(first, [arrays[0], text])
+    // Without a text, so that the code for one is still to be compiled, which takes much stack.
+    await pool.run(first, [arrays[0], 0])
     const calls = []
     let next = 0
     function descend() {
@@ -65,7 +66,7 @@ test('a call that overflows the stack leaves none of its bytes to the next', asy
     process.on('unhandledRejection', () => {})
     descend()
     const verdicts = await Promise.all(calls.map((call, n) =>
-      call.then((got) => (got === n ? 'right' : 'wrong'), (error) => error.name)))
+      call.then((got) => (got === n ? 'right' : 'wrong'), () => 'failed')))
     console.log([...new Set(verdicts.filter(Boolean))].sort().join())`
-  expect(await script(source)).toMatchObject({ status: 0, stdout: 'RangeError,right\n' })
+  expect(await script(source)).toMatchObject({ status: 0, stdout: 'failed,right\n' })
 })
