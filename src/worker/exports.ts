@@ -2,7 +2,10 @@
 
 import { extname } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { clearTimeout, setTimeout } from '../clock.js'
 import { WakepoolError } from '../errors.js'
+
+const WRAP_AFTER_MS = 250
 
 type Holder = Record<string, unknown>
 
@@ -33,7 +36,7 @@ export class Exports {
 
 export async function loadExports(url: string | undefined): Promise<Exports> {
   if (url === undefined) return new Exports([], 'this pool, which was given no module option')
-  const namespace: Holder = await importModule(url)
+  const { namespace } = await importModule(url)
   // Node sees only some names of a CommonJS module. All are on its default export, which goes
   // first where the two agree, so that `this` is right, or where it has the real `default`.
   const whole = namespace.default as Holder | undefined
@@ -50,15 +53,37 @@ export async function loadExports(url: string | undefined): Promise<Exports> {
   return new Exports(holders, url)
 }
 
-async function importModule(url: string): Promise<Holder> {
+/** Boxed, because a promise would take a module that exports `then` for another promise. */
+interface Imported {
+  namespace: Holder
+}
+
+/** `import()` itself does so, and then never settles. Importing it through another module does. */
+async function importWhole(url: string): Promise<Imported> {
+  const wrapper = `export * as namespace from ${JSON.stringify(url)}`
+  let timer: NodeJS.Timeout | undefined
   try {
-    return await import(url)
+    return await new Promise((resolve, reject) => {
+      import(url).then((namespace) => resolve({ namespace }), reject)
+      // Only for a slow one, since a second module lengthens every thread's start.
+      timer = setTimeout(() => {
+        import(`data:text/javascript,${encodeURIComponent(wrapper)}`).then(resolve, () => {})
+      }, WRAP_AFTER_MS)
+    })
+  } finally {
+    clearTimeout(timer)
+  }
+}
+
+async function importModule(url: string): Promise<Imported> {
+  try {
+    return await importWhole(url)
   } catch (error) {
     // Some TypeScript loaders reach a worker only through their hook on `require`.
     const path = fileURLToPath(url)
     const unknown = (error as { code?: unknown } | null)?.code === 'ERR_UNKNOWN_FILE_EXTENSION'
     if (!unknown || !(extname(path).replace(/^\.[cm]ts$/, '.ts') in require.extensions)) throw error
-    return { default: require(path) }
+    return { namespace: { default: require(path) } }
   }
 }
 

@@ -122,3 +122,11 @@ describe.each(ways)('%s', (_, call) => {
     expect(error.message).toBe('outside is not defined')
   })
 })
+
+test.each([
+  ['thenable.mjs', 'export const then = (a, b) => a + b'],
+  ['thenable.cjs', 'exports.then = (a, b) => a + b'],
+])('%s loads although it exports then', async (name, source) => {
+  const pool = makePool({ module: tempFile(name, source) })
+  expect(await pool.run('then', [1, 2])).toBe(3)
+})
