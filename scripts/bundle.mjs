@@ -16,7 +16,9 @@ const GETTER =
 /** Chunks share their names through getters, each of which every thread would run and optimise. */
 function plainExports(code) {
   return code.replace(GETTER, (getter, name, local) =>
-    code.includes(`\nlet ${local}`) ? getter : `exports.${name} = ${local};`,
+    code.includes(`\nlet ${local} `) || code.includes(`\nlet ${local};`)
+      ? getter
+      : `exports.${name} = ${local};`,
   )
 }
 

@@ -9,7 +9,7 @@ const resolved = Promise.resolve()
 export interface Driver {
   /** Whether a message may come within microseconds, and so is worth spinning for. */
   readonly expecting: boolean
-  /** Whether it wants a turn as soon as no microtask is left, rung or not. A turn ends that. */
+  /** Whether, if `expecting`, it wants a turn once no microtask is left, rung or not. */
   readonly urgent: boolean
   /** Whether the process must stay alive for it, as of the last `tick`. */
   readonly holding: boolean
@@ -93,7 +93,7 @@ function step(): void {
     queueVisit()
     if ((turnExpecting(false) || urgent) && isExpecting()) queueStep()
   } else if (!visitQueued) {
-    leave(false)
+    leave()
   }
 }
 
@@ -102,14 +102,19 @@ function visit(): void {
   visitQueued = false
   tickOwed = true
   native.bellBeginStint(ownBell(), false)
-  leave(true)
+  try {
+    if (turnAll(false) && isExpecting()) queueStep()
+  } catch (error) {
+    queueVisit()
+    throw error
+  }
+  leave()
 }
 
 /** Leaves the thread to its event loop, with a way back: the bell and the alarm, or a visit. */
-function leave(afterTurn: boolean): void {
+function leave(): void {
   let left = false
   try {
-    if (afterTurn && turnAll(false) && isExpecting()) queueStep()
     if (tickOwed) {
       tickOwed = false
       setAlarm(tickAll(false))

@@ -259,8 +259,10 @@ export class Writer {
 
 /** Whether a string has a character outside Latin-1. */
 export function isWide(string: string): boolean {
+  if (!BEYOND_LATIN1.test(string)) return false
   // `RegExp.input` keeps the last string that matched, so a long one is displaced by a short one.
-  return BEYOND_LATIN1.test(string) && (string.length < BLOB_LENGTH || BEYOND_LATIN1.test('\u0100'))
+  if (string.length >= BLOB_LENGTH) BEYOND_LATIN1.test('\u0100')
+  return true
 }
 
 /** Whether an i32 holds the number exactly, which it does not for −0. */

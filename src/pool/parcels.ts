@@ -22,7 +22,7 @@ export class Parcels {
    * This is what detaches. If it throws, the call is out of the queue.
    */
   take(id: number, parcel: Parcel): Parcel | undefined {
-    const worker = native.poolWantedParcel(this.#pool, id)?.[0]
+    const worker = native.poolClaimParcel(this.#pool, id)?.[0]
     this.behind = worker === undefined
     try {
       if (worker === undefined) return seize(parcel)
@@ -38,7 +38,7 @@ export class Parcels {
   /** Posts the kept parcels that threads wait for. */
   postWanted(): void {
     if (this.#ledger.calls.size === 0) this.behind = false
-    for (let wanted; (wanted = native.poolWantedParcel(this.#pool, 0)) !== null;) {
+    for (let wanted; (wanted = native.poolClaimParcel(this.#pool, 0)) !== null;) {
       this.#post(wanted[0], wanted[1])
     }
   }

@@ -5,7 +5,7 @@ import { types } from 'node:util'
 const PARTS = Symbol('wakepool.stack')
 
 interface Parts {
-  stack: unknown
+  stack: string
   /** Until its frames are in `stack`. */
   caller: { stack?: unknown } | undefined
 }
@@ -14,14 +14,16 @@ interface Parts {
 // Errors share one accessor, since V8 keeps each, and what it closes over, until a full collection.
 const JOINED: PropertyDescriptor = {
   configurable: true,
-  get(this: { [PARTS]: Parts }) {
+  get(this: { [PARTS]?: Parts }) {
     const parts = this[PARTS]
-    if (parts.caller !== undefined) parts.stack += framesOf(parts.caller.stack)
-    parts.caller = undefined
-    return parts.stack
+    if (parts?.caller !== undefined) {
+      parts.stack += framesOf(parts.caller.stack)
+      parts.caller = undefined
+    }
+    return parts?.stack
   },
-  set(this: { [PARTS]: Parts }, stack: unknown) {
-    Object.assign(this[PARTS], { stack, caller: undefined })
+  set(this: object, value: unknown) {
+    Reflect.defineProperty(this, 'stack', { value, writable: true, configurable: true })
   },
 }
 

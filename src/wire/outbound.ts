@@ -22,7 +22,12 @@ export function stage(kind: number, encoded: Encoded, port?: MessagePort): numbe
   }
   // Last, because a parcel without its message would put the port out of step.
   if (parcel !== undefined) {
-    port?.postMessage(parcel.values, parcel.transfer)
+    try {
+      port?.postMessage(parcel.values, parcel.transfer)
+    } catch (error) {
+      native.blobFreeSpares()
+      throw error
+    }
     tag |= HAS_PARCEL
   }
   return tag

@@ -32,6 +32,11 @@ interface Lifecycle {
 /** Takes calls from the pool, runs them, and sends back how they ended. */
 export class Runner implements Driver, StreamHost {
   readonly holding = true
+  /**
+   * Set when a call suspends, since only the pool knows whether there is room for another. Asking
+   * waits for the microtasks: the call may be one away from its end, or from heavy work.
+   */
+  urgent = false
   readonly link: Link
   readonly asks: Asks
 
@@ -42,8 +47,6 @@ export class Runner implements Driver, StreamHost {
   /** The call whose code is on the stack, where that is known. */
   #current: Running | undefined
   #pausedStreams = 0
-  /** Whether the pool must be asked for a call, since it does not know of room for one here. */
-  #mustAsk = false
 
   constructor(link: Link, concurrency: number, lifecycle: Lifecycle) {
     this.link = link
@@ -56,23 +59,12 @@ export class Runner implements Driver, StreamHost {
   open(targets: Targets): void {
     this.#targets = targets
     native.seatLoaded(this.link.seat)
-    this.#mustAsk = true
+    this.urgent = true
     attend()
   }
 
   get expecting(): boolean {
-    return this.asks.size > 0 || this.#hasRoom()
-  }
-
-  /**
-   * The next call is not taken at once: one that has suspended may be only a microtask from its
-   * end, or from heavy work, and another thread may do better.
-   */
-  get urgent(): boolean {
-    return this.#mustAsk && this.#hasRoom()
-  }
-
-  #hasRoom(): boolean {
+    if (this.urgent || this.asks.size > 0) return true
     return this.#suspended.size - this.#pausedStreams < this.#concurrency
   }
 
@@ -86,7 +78,7 @@ export class Runner implements Driver, StreamHost {
 
   /** A blocked thread starts no call: it could not run one to its end. */
   turn(blocked: boolean): boolean {
-    if (!blocked) this.#mustAsk = false
+    if (!blocked) this.urgent = false
     const written = this.link.next(!blocked)
     this.#serve(written, !blocked)
     return written !== NOTHING
@@ -171,7 +163,7 @@ export class Runner implements Driver, StreamHost {
     )
     call.suspended = true
     this.#suspended.set(call.id, call)
-    this.#mustAsk = true
+    this.urgent = true
     attend()
     return NOTHING
   }
@@ -203,7 +195,8 @@ export class Runner implements Driver, StreamHost {
 
   #end(call: Running): void {
     call.ended = true
-    this.#mustAsk = false
+    // `finish` follows, and asks.
+    this.urgent = false
     if (call.suspended) this.#suspended.delete(call.id)
   }
 
@@ -255,7 +248,7 @@ export class Runner implements Driver, StreamHost {
 
   paused(): void {
     this.#pausedStreams++
-    this.#mustAsk = true
+    this.urgent = true
     attend()
   }
 }

@@ -94,6 +94,9 @@ describe.each(ways)('%s', (_, call) => {
   test('has a stack that can be read through a proxy, and assigned', async () => {
     const error = await reasonOf(call(shared, 'failInWorker'))
     expect(new Proxy(error, {}).stack).toMatch(/failInWorker/)
+    const copy = Object.defineProperty({}, 'stack', Object.getOwnPropertyDescriptor(error, 'stack'))
+    copy.stack = `${copy.stack} copied`
+    expect(copy.stack).toMatch(/copied$/)
     error.stack = 'replaced'
     expect(error.stack).toBe('replaced')
   })

@@ -129,3 +129,25 @@ test('close waits for a native call that cannot be interrupted', async () => {
   rmSync(lock)
   await closing
 })
+
+test('a thread whose overdue call has lost its slot fills every slot again', async () => {
+  const pool = makePool({ concurrency: 2, grace: 1 })
+  const controller = new AbortController()
+  const overdue = reasonOf(pool.run('suspend', [0, 1], { signal: controller.signal }))
+  const neighbour = pool.run('suspend', [0, 2])
+  await pool.reaches(0, 2)
+  controller.abort()
+  await overdue
+  // This needs the lost slot.
+  await pool.run('add', [1, 2])
+  pool.open(2)
+  await neighbour
+  for (let gate = 3; gate < 30; gate++) {
+    // The next call must find the thread asleep.
+    await delay(2)
+    const first = pool.run('suspend', [0, gate])
+    await pool.reaches(0, gate)
+    await pool.run('bump', [gate])
+    await first
+  }
+})

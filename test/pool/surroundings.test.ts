@@ -175,3 +175,17 @@ test.each(captures.filter((name) => name in process))(
     expect([error.exitCode, error.cause]).toEqual([3, undefined])
   },
 )
+
+test('works under fake timers that were installed before it loaded', async () => {
+  const source = `import FakeTimers from '@sinonjs/fake-timers'
+    import { createRequire } from 'node:module'
+    const clock = FakeTimers.install()
+    const { ThreadPool } = createRequire(process.cwd() + '/')('wakepool')
+    const pool = new ThreadPool(1)
+    const sum = await pool.run((a, b) => a + b, [1, 2])
+    const late = await pool.run(() => new Promise(() => {}), [], { timeout: 1 }).catch((e) => e.code)
+    await pool.close({ force: true })
+    clock.uninstall()
+    console.log(sum, late)`
+  expect(await script(source, [], '')).toEqual(printed('3 ERR_WAKEPOOL_TIMEOUT\n'))
+})

@@ -68,11 +68,11 @@ fn a_call_whose_parcel_was_not_posted_outlives_the_thread_that_drew_it() {
         kinds(&mut owner),
         [Kind::Start, Kind::WantParcel, Kind::Died, Kind::Start]
     );
-    assert_eq!(owner.wanted_parcel(0), None);
+    assert_eq!(owner.claim_parcel(0), None);
 
     let (_seat, look) = seat(&owner, 2);
     assert_eq!(look(), None);
-    assert_eq!(owner.wanted_parcel(call), Some((2, call)));
+    assert_eq!(owner.claim_parcel(call), Some((2, call)));
     assert_eq!(look(), None);
     owner.parcel_posted(2);
     assert_eq!(look(), Some(Kind::Call));

@@ -184,8 +184,8 @@ pub fn pool_tell(
 
 /// Returns a thread and a call, or nothing.
 #[napi(catch_unwind)]
-pub fn pool_wanted_parcel(pool: u32, from: f64) -> Result<Option<(u32, f64)>> {
-    let wanted = with(pool, |pool| pool.owner.wanted_parcel(from as u64))?;
+pub fn pool_claim_parcel(pool: u32, from: f64) -> Result<Option<(u32, f64)>> {
+    let wanted = with(pool, |pool| pool.owner.claim_parcel(from as u64))?;
     Ok(wanted.map(|(worker, call)| (worker, call as f64)))
 }
 

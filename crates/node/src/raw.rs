@@ -11,6 +11,10 @@ use napi_derive::napi;
 use crate::wire::{self, Memory};
 use crate::{owner, seat};
 
+/// Both take this many integers, then a number, and then their buffers.
+const INTEGERS: usize = 4;
+const MAX_BUFFERS: usize = 2;
+
 /// Gives the function that submits a call and returns its id. A negative `timeout` is none.
 #[napi(
     catch_unwind,
@@ -49,7 +53,7 @@ pub fn seat_finisher(env: &Env) -> Result<Function<'_, (), f64>> {
     env.create_function("seatFinish", finish)
 }
 
-/// Passes `body` four integers, a number and the buffers, and throws its error or panic.
+/// Passes `body` the call's arguments, and throws its error or panic.
 ///
 /// # Safety
 /// `env` and `info` must be those of the call that is under way.
@@ -57,22 +61,23 @@ pub fn seat_finisher(env: &Env) -> Result<Function<'_, (), f64>> {
 unsafe fn serve<const BUFFERS: usize>(
     env: sys::napi_env,
     info: sys::napi_callback_info,
-    body: impl FnOnce([u32; 4], f64, [Memory; BUFFERS]) -> Result<f64> + UnwindSafe,
+    body: impl FnOnce([u32; INTEGERS], f64, [Memory; BUFFERS]) -> Result<f64> + UnwindSafe,
 ) -> sys::napi_value {
     // SAFETY: the environment and call are live. Node fills all of `args`, with `undefined`
     // where need be, and checks each value's type.
     let outcome = catch_unwind(|| unsafe {
-        let mut args = [null_mut(); 7];
-        let (mut count, list) = (5 + BUFFERS, args[..5 + BUFFERS].as_mut_ptr());
+        let mut args = [null_mut(); INTEGERS + 1 + MAX_BUFFERS];
+        let mut count = INTEGERS + 1 + BUFFERS;
+        let list = args[..count].as_mut_ptr();
         let mut status = sys::napi_get_cb_info(env, info, &mut count, list, null_mut(), null_mut());
-        let (mut integers, mut number) = ([0; 4], 0.0);
+        let (mut integers, mut number) = ([0; INTEGERS], 0.0);
         for (integer, value) in integers.iter_mut().zip(args) {
             status |= sys::napi_get_value_uint32(env, value, integer);
         }
-        status |= sys::napi_get_value_double(env, args[4], &mut number);
+        status |= sys::napi_get_value_double(env, args[INTEGERS], &mut number);
         check_status!(status, "expected a number")?;
         let mut buffers = [Memory::EMPTY; BUFFERS];
-        for (buffer, &value) in buffers.iter_mut().zip(&args[5..]) {
+        for (buffer, &value) in buffers.iter_mut().zip(&args[INTEGERS + 1..]) {
             *buffer = Memory::from_napi_value(env, value)?;
         }
         f64::to_napi_value(env, body(integers, number, buffers)?)

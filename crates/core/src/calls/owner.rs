@@ -205,10 +205,10 @@ impl Owner {
         });
     }
 
-    /// A thread, and the call from `from` on that it holds, whose parcel the owner must now post.
+    /// Binds the owner to post a wanted parcel, of call `from` or a later one, and says whose it is.
     /// Then comes [`parcel_posted`](Self::parcel_posted), or else [`unqueue`](Self::unqueue).
-    pub fn wanted_parcel(&self, from: CallId) -> Option<(WorkerId, CallId)> {
-        self.pool.with_state(|state| state.wanted_parcel(from))
+    pub fn claim_parcel(&self, from: CallId) -> Option<(WorkerId, CallId)> {
+        self.pool.with_state(|state| state.claim_parcel(from))
     }
 
     pub fn parcel_posted(&self, worker: WorkerId) {
@@ -273,6 +273,8 @@ impl Owner {
             ];
             state.alarm = dues.into_iter().flatten().min();
             let due = state.alarm.map(|due| due.saturating_duration_since(now));
+            // A snapshot may have collected results that a doze kept quiet.
+            state.outbox.ring |= !self.collected.is_empty();
             // A thread rings only after it unlocks, so a last result may be here unannounced.
             let unread = !(state.outbox.messages.is_empty() && self.collected.is_empty());
             Outlook {

@@ -72,7 +72,7 @@ impl State {
         worker.held = Some(Held { job, own, parcel });
     }
 
-    pub fn wanted_parcel(&mut self, from: CallId) -> Option<(WorkerId, CallId)> {
+    pub fn claim_parcel(&mut self, from: CallId) -> Option<(WorkerId, CallId)> {
         self.workers.iter_mut().find_map(|(&id, worker)| {
             let held = worker.held.as_mut().filter(|it| it.job.id() >= from);
             let held = held.filter(|it| it.parcel == Parcel::Wanted)?;
