@@ -11,7 +11,7 @@ const HUGE_BLOB_LENGTH = 256
 /** The longest string that is joined with others. */
 const PIECE_LENGTH = 255
 /** The longest text. A received piece may keep its whole text alive, so this is small. */
-const TEXT_LENGTH = 1024
+const TEXT_LENGTH = 4096
 /** Up to this length, a loop over the characters is quickest. */
 const SHORT_STRING = 8
 /** From this position on, a message is long enough for strings to repeat. */
