@@ -89,7 +89,7 @@ export class Dispatcher implements Driver {
   ): number {
     const number = this.#number(target, options)
     const { parcels } = this.#receiver
-    if (parcels.behind) parcels.postWanted()
+    if (this.#ledger.keptParcels > 0) parcels.postWanted()
     const encoded = this.#encode(number, target, args, options)
     if (!this.hasRoom()) {
       this.#ledger.totals.refused++

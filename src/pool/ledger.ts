@@ -10,6 +10,8 @@ import { unwatch, watch } from './signals.js'
 export class Ledger {
   readonly calls = new CallTable()
   readonly totals = { completed: 0, failed: 0, cancelled: 0, refused: 0 }
+  /** How many calls still have their parcel here. A thread may be waiting for one. */
+  keptParcels = 0
   readonly #onAbort: (call: Call, reason: unknown) => void
 
   constructor(onAbort: (call: Call, reason: unknown) => void) {
@@ -22,9 +24,15 @@ export class Ledger {
     const main = options?.main && new MainFunctions(options.main)
     if (parcel === undefined && signal === undefined && main === undefined) return
     call.extras = { parcel, signal, main, aborted: (reason) => this.#onAbort(call, reason) }
+    if (parcel !== undefined) this.keptParcels++
     if (signal !== undefined) watch(signal, call.extras)
     // One of these functions may wake a task.
     if (main !== undefined) promiseWake(1)
+  }
+
+  parcelPosted(extras: { parcel: Parcel | undefined }): void {
+    extras.parcel = undefined
+    this.keptParcels--
   }
 
   /** Whoever gets the call from here settles it, and counts it. */
@@ -34,7 +42,10 @@ export class Ledger {
     const { parcel, signal, main } = call.extras
     if (signal !== undefined) unwatch(signal, call.extras)
     call.extras = undefined
-    if (parcel !== undefined) discard(parcel.values)
+    if (parcel !== undefined) {
+      this.keptParcels--
+      discard(parcel.values)
+    }
     if (main !== undefined) promiseWake(-1)
     return call
   }

@@ -5,8 +5,6 @@ import type { Ledger } from './ledger.js'
 
 /** Gets each call's parcel to the thread that has drawn the call. */
 export class Parcels {
-  /** Whether the last parcel had to be kept, so that a thread may be waiting for one. */
-  behind = false
   readonly #pool: number
   readonly #ledger: Ledger
   readonly #crew: Crew
@@ -23,7 +21,6 @@ export class Parcels {
    */
   take(id: number, parcel: Parcel): Parcel | undefined {
     const worker = native.poolClaimParcel(this.#pool, id)?.[0]
-    this.behind = worker === undefined
     try {
       if (worker === undefined) return seize(parcel)
       this.#crew.get(worker)!.callPort.postMessage(parcel.values, parcel.transfer)
@@ -37,7 +34,6 @@ export class Parcels {
 
   /** Posts the kept parcels that threads wait for. */
   postWanted(): void {
-    if (this.#ledger.calls.size === 0) this.behind = false
     for (let wanted; (wanted = native.poolClaimParcel(this.#pool, 0)) !== null;) {
       this.#post(wanted[0], wanted[1])
     }
@@ -54,7 +50,7 @@ export class Parcels {
       this.#ledger.totals.failed++
       return this.#ledger.take(id)!.reject(error, true)
     }
-    extras.parcel = undefined
+    this.#ledger.parcelPosted(extras)
     native.poolParcelPosted(this.#pool, worker)
   }
 }
