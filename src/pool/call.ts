@@ -19,6 +19,11 @@ export abstract class Call {
     return false
   }
 
+  /** Whether the caller has found room for it. A stream that resumes may take that at any time. */
+  get admitted(): boolean {
+    return false
+  }
+
   abstract resolve(value: unknown, weight: number): void
   /** An error that is `ours` was made for this call alone, so its stack may be added to. */
   abstract reject(error: unknown, ours: boolean): void

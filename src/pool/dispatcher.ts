@@ -91,7 +91,7 @@ export class Dispatcher implements Driver {
     const { parcels } = this.#receiver
     if (this.#ledger.keptParcels > 0) parcels.postWanted()
     const encoded = this.#encode(number, target, args, options)
-    if (!this.hasRoom()) {
+    if (!(call.admitted || this.hasRoom())) {
       this.#ledger.totals.refused++
       throw this.#queueFull()
     }

@@ -25,6 +25,10 @@ class ItemCall extends Call {
     this.item = item
   }
 
+  override get admitted(): boolean {
+    return true
+  }
+
   resolve(value: unknown, weight: number): void {
     this.mapping.resolved(this, value, weight)
   }

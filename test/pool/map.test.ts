@@ -135,6 +135,20 @@ test('waits for room in the queue, which it shares', async () => {
   expect(pool.stats().refused).toBe(0)
 })
 
+test('keeps the room that it found, if another call takes it before the item is sent', async () => {
+  const pool = makePool({ maxQueue: 0 })
+  let rival
+  const item = {
+    get n() {
+      rival ??= pool.run('echo', ['rival'])
+      return 1
+    },
+  }
+  expect(await collect(pool.map('echo', [item]))).toEqual([{ n: 1 }])
+  expect(await rival).toBe('rival')
+  expect(pool.stats().refused).toBe(0)
+})
+
 test('gives results while its items stall, and can be left then', async () => {
   async function* stalling() {
     yield 'only'
