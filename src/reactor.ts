@@ -13,7 +13,10 @@ export interface Driver {
   readonly urgent: boolean
   /** Whether the process must stay alive for it, as of the last `tick`. */
   readonly holding: boolean
-  /** Handles a bounded share of what has arrived. True if there was anything. */
+  /**
+   * Handles a bounded share of what has arrived. True if there was anything. Unless `blocked`, it
+   * may put that off to a microtask, which then calls `attend` if there was.
+   */
   turn(blocked: boolean): boolean
   /** Handles what is due, and returns the milliseconds until more is. */
   tick(blocked: boolean): number
@@ -108,7 +111,8 @@ function visit(): void {
     queueVisit()
     throw error
   }
-  leave()
+  // Behind any share that a driver has put off, for which this thread must count as awake.
+  void resolved.then(leave)
 }
 
 /** Leaves the thread to its event loop, with a way back: the bell and the alarm, or a visit. */

@@ -29,11 +29,15 @@ const JOINED: PropertyDescriptor = {
 
 /** Adds the frames below `boundary`, which must be running. */
 export function addCallerStack(error: unknown, boundary: (...args: never[]) => unknown): void {
-  if (!types.isNativeError(error) && !(error instanceof Error)) return
-  const own = error.stack
-  if (typeof own !== 'string') return
   const caller = {}
   Error.captureStackTrace(caller, boundary)
+  join(error, caller)
+}
+
+function join(error: unknown, caller: { stack?: unknown }): void {
+  if (!(error instanceof Error) && !types.isNativeError(error)) return
+  const own = error.stack
+  if (typeof own !== 'string') return
   const parts: Parts = { stack: own, caller }
   if (Reflect.defineProperty(error, PARTS, { configurable: true, value: parts })) {
     Reflect.defineProperty(error, 'stack', JOINED)
@@ -45,14 +49,16 @@ function framesOf(stack: unknown): string {
   return start < 0 ? '' : (stack as string).slice(start)
 }
 
+const resolved = Promise.resolve(undefined)
+
 /** Resolve a promise with this to reject it. If `ours`, the stack gains whoever awaits it. */
-export async function rejection(error: unknown, ours: boolean): Promise<never> {
-  if (ours) {
-    // After two ticks the outer promise is chained to this one, and V8 can follow the chain.
-    await undefined
-    await undefined
-    addCallerStack(error, rejection)
-  }
-  // This rejects as `throw` would, without the microseconds that unwinding takes.
-  return { then: (_: unknown, reject: (reason: unknown) => void) => reject(error) } as never
+export function rejection(error: unknown, ours: boolean): Promise<never> {
+  // After a tick the outer promise is chained to this one, and V8 can follow the chain.
+  // `Error` itself is the callback, so that there is no frame of ours to walk over.
+  const traced: Promise<Error | undefined> = ours ? resolved.then().then(Error) : resolved
+  return traced.then((caller) => {
+    if (caller !== undefined) join(error, caller)
+    // This rejects as `throw` would, without the microseconds that unwinding takes.
+    return { then: (_: unknown, reject: (reason: unknown) => void) => reject(error) } as never
+  })
 }

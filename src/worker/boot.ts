@@ -36,7 +36,7 @@ export async function boot(message: Boot): Promise<void> {
   const runner = new Runner(link, message.concurrency, { construct, exit: () => void leave() })
   enterPoolThread(() => runner.currentCall())
   addDriver(runner)
-  runner.turn(false)
+  runner.serveCalls()
   attend()
 
   try {

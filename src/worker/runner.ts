@@ -16,6 +16,7 @@ import { produce, type StreamHost } from './stream.js'
 import type { Targets } from './targets.js'
 
 const { then } = Promise.prototype
+const resolved = Promise.resolve(undefined)
 const NOTHING = 0
 
 /** The executors are loaded by the first target that returns a task. */
@@ -78,57 +79,66 @@ export class Runner implements Driver, StreamHost {
 
   /** A blocked thread starts no call: it could not run one to its end. */
   turn(blocked: boolean): boolean {
-    if (!blocked) this.urgent = false
-    const written = this.link.next(!blocked)
-    this.#serve(written, !blocked)
-    return written !== NOTHING
-  }
-
-  /** Handles messages until there is none. Each step gives what was written for the next. */
-  #serve(written: number, takeCalls: boolean): void {
-    const { inbound } = this.link
-    while (written !== NOTHING) {
-      if (inbound.filled(written) && inbound.advance()) {
-        if (inbound.kind <= Kind.STREAM) {
-          written = this.#start()
-          continue
-        }
-        this.#notice()
-      }
-      written = this.link.next(takeCalls)
-    }
+    if (blocked) return this.#serve(false)
+    this.urgent = false
+    void resolved.then(this.serveCalls)
+    return false
   }
 
   readNotices(): void {
-    this.turn(true)
+    this.#serve(false)
   }
 
-  /** Starts the call that has just arrived. */
-  #start(): number {
-    const { kind, call: id, detail: number } = this.link.inbound
-    const call = new Running(id)
-    let result
-    this.#current = call
-    try {
-      const args = this.link.inbound.value(this.link.callPort) as unknown[]
-      call.target = this.#targets!.get(number, args)
-      result = this.#invoke(call, args)
-      result = kind === Kind.STREAM ? produce(this, call, result) : this.#drive(call, result)
-    } catch (error) {
+  /**
+   * Each frame under a target adds half a microsecond to every error that it makes. So this is
+   * bound, not wrapped, it runs as a microtask, and `#serve` calls the target itself.
+   */
+  readonly serveCalls = this.#serve.bind(this, true)
+
+  /** Handles messages until there is none. Each step gives what was written for the next. */
+  #serve(takeCalls: boolean, written = this.link.next(takeCalls)): boolean {
+    if (written === NOTHING) return false
+    const { inbound, callPort } = this.link
+    while (this.#reachCall(written, takeCalls)) {
+      const { kind, detail: number } = inbound
+      const call = (this.#current = new Running(inbound.call))
+      let result
+      try {
+        const args = inbound.value(callPort) as unknown[]
+        const { value, holder } = (call.target = this.#targets!.get(number, args))
+        result =
+          typeof value === 'function'
+            ? Reflect.apply(value, holder, args)
+            : this.#invokeLater(call, args)
+        result = kind === Kind.STREAM ? produce(this, call, result) : this.#drive(call, result)
+      } catch (error) {
+        this.#current = undefined
+        written = this.#fail(call, error)
+        continue
+      }
       this.#current = undefined
-      return this.#fail(call, error)
+      written = this.#conclude(call, result)
     }
-    this.#current = undefined
-    return result instanceof Promise ? this.#suspend(call, result) : this.#succeed(call, result)
+    if (takeCalls) attend()
+    return true
   }
 
-  #invoke(call: Running, args: unknown[]): unknown {
+  /** Handles notices until `inbound` holds a call. False if the messages run out first. */
+  #reachCall(written: number, takeCalls: boolean): boolean {
+    const { inbound } = this.link
+    for (; written !== NOTHING; written = this.link.next(takeCalls)) {
+      if (!(inbound.filled(written) && inbound.advance())) continue
+      if (inbound.kind <= Kind.STREAM) return true
+      this.#notice()
+    }
+    return false
+  }
+
+  /** Calls a target that is still the promise of a function. */
+  async #invokeLater(call: Running, args: unknown[]): Promise<unknown> {
     const target = call.target!
-    const { value } = target
-    if (typeof value === 'function') return Reflect.apply(value, target.holder, args)
-    return target.resolve().then(() => {
-      return call.cancelled || this.within(call, () => this.#invoke(call, args))
-    })
+    const value = await target.resolve()
+    return call.cancelled || this.within(call, () => Reflect.apply(value, target.holder, args))
   }
 
   /** Returns a result as it is, and whatever stands for a later one as a promise. */
@@ -152,6 +162,10 @@ export class Runner implements Driver, StreamHost {
     } catch (error) {
       return this.#fail(call, error)
     }
+    return this.#conclude(call, result)
+  }
+
+  #conclude(call: Running, result: unknown): number {
     return result instanceof Promise ? this.#suspend(call, result) : this.#succeed(call, result)
   }
 
@@ -170,7 +184,7 @@ export class Runner implements Driver, StreamHost {
 
   #ended(written: number): void {
     attend()
-    this.#serve(written, true)
+    this.#serve(true, written)
   }
 
   #succeed(call: Running, value: unknown): number {

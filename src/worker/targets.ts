@@ -23,13 +23,13 @@ export class Target {
   }
 
   /** Waits for a `value` that is not a function yet. */
-  async resolve(): Promise<void> {
+  async resolve(): Promise<Function> {
     const value = await this.value
     if (typeof value !== 'function') {
       const message = `${JSON.stringify(this.#name)} is neither a function nor a promise of one.`
       throw new WakepoolError('ERR_WAKEPOOL_NO_EXPORT', message)
     }
-    this.#fixed = value
+    return (this.#fixed = value)
   }
 
   /** Tells the author of an inline function why its variable is missing. */
