@@ -10,6 +10,24 @@ export interface Watching {
   unwatch(signal: AbortSignal, watcher: Watcher): void
 }
 
+type Options = Parameters<AbortSignal['addEventListener']>[2]
+
+let unstoppable: Options
+
+/**
+ * The options that have a listener heard even if another stops the event. Only `addAbortListener`
+ * knows them, and making them anew takes it half a microsecond, so it is asked once.
+ */
+function askForOptions(): Options {
+  const standIn = {
+    aborted: false,
+    addEventListener: (_type: string, _listener: unknown, options: Options) =>
+      (unstoppable = options),
+  }
+  addAbortListener(standIn as unknown as AbortSignal, () => {})
+  return unstoppable
+}
+
 /**
  * Keeps one listener on a signal, however many watchers share it. `watched` is an empty map,
  * weak or not, from which a signal goes with its last watcher.
@@ -29,9 +47,9 @@ export function watchSignals(
     watch(signal, watcher) {
       const found = watched.get(signal)
       if (found instanceof Set) return void found.add(watcher)
-      // Unlike `addEventListener`, this is heard even if another listener stops the event.
       // It may throw, so it comes first: an entry without a listener would leave the signal deaf.
-      if (found === undefined) addAbortListener(signal, onAbort)
+      if (found === undefined)
+        signal.addEventListener('abort', onAbort, unstoppable ?? askForOptions())
       watched.set(signal, found === undefined ? watcher : new Set([found, watcher]))
     },
     unwatch(signal, watcher) {
