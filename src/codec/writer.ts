@@ -12,8 +12,10 @@ const HUGE_BLOB_LENGTH = 256
 const PIECE_LENGTH = 255
 /** The longest text. A received piece may keep its whole text alive, so this is small. */
 const TEXT_LENGTH = 4096
-/** Up to this length, a loop over the characters is quickest. */
+/** Up to this length, a loop over the characters is quicker than starting a text. */
 const SHORT_STRING = 8
+/** And up to this one, quicker than joining a text. */
+const TINY_STRING = 2
 /** From this position on, a message is long enough for strings to repeat. */
 const REPEATS_FROM = 2048
 
@@ -108,8 +110,9 @@ export class Writer {
     if (length > PIECE_LENGTH) return this.longString(string, length)
     const mayRecur = this.position > REPEATS_FROM && length > 1 && length <= MAX_REPEATED
     if (mayRecur && this.repeat(string, length)) return
-    if (length <= SHORT_STRING && this.shortLatin1(string, length)) return
     const text = this.text
+    const isShort = length <= (text === undefined ? SHORT_STRING : TINY_STRING)
+    if (isShort && this.shortLatin1(string, length)) return
     if (text === undefined || text.length + length > TEXT_LENGTH) {
       return this.firstPiece(string, length)
     }
