@@ -296,8 +296,8 @@ export class Dispatcher implements Driver {
     this.#offerRoom()
     if (blocked) for (const call of this.blockingTasks) this.cancelIfStuck(call)
     const probeDue = blocked ? this.#crew.probe() : Infinity
-    const [due, busy] = native.poolTick(this.#pool)
-    this.holding = busy
+    const due = native.poolTick(this.#pool)
+    const busy = (this.holding = native.poolWasBusy(this.#pool))
     this.#ledger.calls.trim()
     if (this.closed && !blocked && !busy && this.#crew.size === 0) this.#free()
     return Math.min(due, probeDue, this.#receiver.inbound.trim())

@@ -5,12 +5,14 @@ use std::time::{Duration, Instant};
 
 use crate::Bell;
 
-/// Always spun: enough for a peer that is already running to answer.
+/// Enough for a peer that is already running to answer.
 const BRIEF: Duration = Duration::from_micros(2);
 /// Spun while spinning pays: enough for a sleeping peer to wake and answer.
 const PATIENT: Duration = Duration::from_micros(60);
 /// A longer wait costs more CPU than the sleep that it saves.
 const WORTHWHILE: Duration = Duration::from_micros(25);
+/// After a wait in vain, one that comes this much later is not worth even a brief spin.
+const SPARSE: Duration = Duration::from_micros(500);
 /// The most waits that pass between two patient ones.
 const MAX_PENALTY: u32 = 256;
 /// A yield that takes longer has run another thread.
@@ -27,6 +29,8 @@ const MAX_CROWDED: Duration = Duration::from_millis(100);
 pub struct Spinner {
     brief_waits_left: u32,
     penalty: u32,
+    /// When the last wait began, if it was in vain.
+    missed: Option<Instant>,
     /// Whether the last ring came from a thread that needed this core to get there.
     shares_core: bool,
     /// While other threads want the core, so that a spin must not yield it.
@@ -43,12 +47,17 @@ impl Spinner {
             return false;
         }
         let patient = self.brief_waits_left == 0 && !self.is_crowded(start);
-        let waited = self.watch(
-            || bell.is_rung(),
-            start,
-            if patient { PATIENT } else { BRIEF },
-        );
+        let sparse = self.missed.is_some_and(|missed| start > missed + SPARSE);
+        let waited = match (patient, sparse) {
+            (false, true) => Duration::ZERO,
+            _ => self.watch(
+                || bell.is_rung(),
+                start,
+                if patient { PATIENT } else { BRIEF },
+            ),
+        };
         let rung = bell.take();
+        self.missed = (!rung).then_some(start);
         if rung && waited < WORTHWHILE {
             self.penalty /= 2;
             self.brief_waits_left = 0;

@@ -18,6 +18,7 @@ struct Pool {
     owner: Owner,
     /// What its threads find it by.
     ticket: u32,
+    busy: bool,
 }
 
 thread_local! {
@@ -86,6 +87,7 @@ pub fn pool_create(bell: u32, config: PoolConfig) -> Result<u32> {
     let pool = Pool {
         owner: Owner::new(config, Arc::clone(listener(bell)?.bell())),
         ticket: NEXT_TICKET.fetch_add(1, Ordering::Relaxed),
+        busy: false,
     };
     invitations().insert(pool.ticket, pool.owner.invitation());
     Ok(POOLS.with(|pools| pools.insert(pool)))
@@ -212,13 +214,20 @@ pub fn pool_close(pool: u32, force: bool) -> Result<()> {
     with(pool, |pool| pool.owner.close(force))
 }
 
-/// Returns the milliseconds until the next tick, and whether the pool is busy.
+/// Returns the milliseconds until the next tick.
 #[napi(catch_unwind)]
-pub fn pool_tick(pool: u32) -> Result<(f64, bool)> {
+pub fn pool_tick(pool: u32) -> Result<f64> {
     with(pool, |pool| {
         let outlook = pool.owner.tick(Instant::now());
-        (outlook.due.map_or(f64::INFINITY, ms), outlook.busy)
+        pool.busy = outlook.busy;
+        outlook.due.map_or(f64::INFINITY, ms)
     })
+}
+
+/// What the last tick found. Returning a pair from there would take a microsecond.
+#[napi(catch_unwind)]
+pub fn pool_was_busy(pool: u32) -> Result<bool> {
+    with(pool, |pool| pool.busy)
 }
 
 /// Also collects every message so far.
