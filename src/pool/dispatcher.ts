@@ -1,27 +1,24 @@
 import type { Snapshot } from '../../native/binding.js'
-import { checkArgs, checkOptions } from '../check.js'
-import { type Encoded, encodeArgs, encodeThrown, seize } from '../codec/index.js'
+import { type Encoded, encodeThrown } from '../codec/index.js'
 import { WakepoolError } from '../errors.js'
 import { native } from '../native.js'
 import { addDriver, attend, type Driver, ownBell, removeDriver } from '../reactor.js'
 import { closed } from '../wire/failures.js'
-import { CALL, CANCEL, CONSTRUCT, MAX_DETAIL } from '../wire/kind.js'
+import { CANCEL, CONSTRUCT } from '../wire/kind.js'
 import { stage } from '../wire/outbound.js'
 import type { Call } from './call.js'
 import { Crew } from './crew.js'
 import { catchUpAtExit, forgetAtExit } from './exit.js'
+import { Intake } from './intake.js'
 import { Ledger } from './ledger.js'
-import { callChecks, type CheckedCallOptions, type Settings } from './options.js'
+import type { Settings } from './options.js'
 import { Receiver } from './receiver.js'
-import { Targets } from './targets.js'
 import type { PoolStats } from './types.js'
 
 /** The id that the core gives a pool's first thread. */
 const FIRST_THREAD = 1
 
-const poolSubmit = native.poolSubmitter()
-
-/** The one way in for every call of a pool or an actor, and the owner's end of its life. */
+/** The owner's end of a pool or an actor, from its making until it is freed. */
 export class Dispatcher implements Driver {
   holding = false
   /** For the first call, so that its thread starts ahead of the event loop. */
@@ -31,10 +28,10 @@ export class Dispatcher implements Driver {
   /** Calls of tasks under a blocking executor, which nothing else checks on. */
   readonly blockingTasks = new Set<Call>()
   readonly config: Settings['config']
+  readonly intake: Intake
 
   readonly #pool: number
   readonly #ledger = new Ledger((call, reason) => this.cancel(call, reason, false))
-  readonly #targets: Targets
   readonly #crew: Crew
   readonly #receiver: Receiver
   #closing: Promise<void> | undefined
@@ -45,135 +42,15 @@ export class Dispatcher implements Driver {
   constructor(settings: Settings) {
     this.config = settings.config
     this.#pool = native.poolCreate(ownBell(), settings.config)
-    this.#targets = new Targets(this.#pool, !settings.config.stateful)
     this.#crew = new Crew(this.#pool, settings, () => this.catchUp())
     this.#receiver = new Receiver(this.#pool, this.#ledger, this.#crew)
+    this.intake = new Intake(this.#pool, settings.config, this.#ledger, this.#receiver.parcels)
     addDriver(this)
     catchUpAtExit(this)
   }
 
   get expecting(): boolean {
     return this.#ledger.calls.size > 0
-  }
-
-  get closed(): boolean {
-    return this.#closing !== undefined
-  }
-
-  /** Checks a call's options. A call with bad ones counts as failed. */
-  check(options: unknown): CheckedCallOptions | undefined {
-    if (options === undefined) return undefined
-    try {
-      return checkOptions(options, callChecks)
-    } catch (error) {
-      throw this.#failed(error)
-    }
-  }
-
-  checkTarget(target: unknown): void {
-    this.#targets.text(target)
-  }
-
-  /** Whether a call would escape `QUEUE_FULL`. */
-  hasRoom(): boolean {
-    return this.config.maxQueue === Infinity || this.closed || native.poolHasRoom(this.#pool)
-  }
-
-  /** Returns the weight of the arguments. If it throws, `call` hears nothing. */
-  submit(
-    call: Call,
-    kind: number,
-    target: unknown,
-    args: unknown,
-    options?: CheckedCallOptions,
-  ): number {
-    const number = this.#number(target, options)
-    const { parcels } = this.#receiver
-    if (this.#ledger.keptParcels > 0) parcels.postWanted()
-    const encoded = this.#encode(number, target, args, options)
-    if (!(call.admitted || this.hasRoom())) {
-      this.#ledger.totals.refused++
-      throw this.#queueFull()
-    }
-    const { buffer, length, size } = encoded
-    let { parcel } = encoded
-    try {
-      const tag = stage(kind, encoded)
-      call.id = poolSubmit(this.#pool, tag, number, length, options?.timeout ?? -1, buffer)
-      attend()
-      parcel &&= parcels.take(call.id, parcel)
-    } catch (error) {
-      throw this.#failed(error)
-    }
-    this.#ledger.enter(call, parcel, options)
-    return size
-  }
-
-  /** Submits one call for each thread. */
-  broadcast<C extends Call>(target: unknown, args: unknown, makeCall: () => C): C[] {
-    const number = this.#number(target, undefined)
-    const encoded = this.#encode(number, target, args, undefined)
-    const parcel = encoded.parcel && seize(encoded.parcel)
-    const tag = stage(CALL, encoded)
-    const ids = native.poolBroadcast(this.#pool, tag, number, encoded.buffer, encoded.length)
-    attend()
-    return ids.map((id) => {
-      const call = Object.assign(makeCall(), { id })
-      this.#ledger.enter(call, parcel, undefined)
-      return call
-    })
-  }
-
-  #number(target: unknown, options: CheckedCallOptions | undefined): number {
-    this.#admit(options?.signal)
-    try {
-      return this.#targets.number(target)
-    } catch (error) {
-      throw this.#failed(error)
-    }
-  }
-
-  /** Detaches nothing. */
-  #encode(
-    number: number,
-    target: unknown,
-    args: unknown,
-    options: CheckedCallOptions | undefined,
-  ): Encoded {
-    let encoded
-    try {
-      const list = checkArgs(args)
-      const sent = number === MAX_DETAIL ? [this.#targets.text(target), ...list] : list
-      encoded = encodeArgs(sent, options?.transfer)
-    } catch (error) {
-      throw this.#failed(error)
-    }
-    // Again, because a getter among the arguments may have done anything.
-    this.#admit(options?.signal)
-    return encoded
-  }
-
-  #failed(error: unknown): unknown {
-    this.#ledger.totals.failed++
-    return error
-  }
-
-  #admit(signal: AbortSignal | undefined): void {
-    if (this.closed) {
-      this.#ledger.totals.refused++
-      throw closed('The call was refused')
-    }
-    if (signal?.aborted) {
-      this.#ledger.totals.cancelled++
-      throw signal.reason
-    }
-  }
-
-  #queueFull(): WakepoolError {
-    return new WakepoolError(
-      'ERR_WAKEPOOL_QUEUE_FULL',
-      `The call was refused, because the queue is at maxQueue (${this.config.maxQueue}). Try again later, or raise it.`,
-    )
   }
 
   /** Rejects a call unless it has settled. Returns whether a thread may still be running it. */
@@ -227,14 +104,14 @@ export class Dispatcher implements Driver {
 
   ready(): Promise<void> {
     const ready = new Promise<void>((resolve, reject) => {
-      if (this.closed) throw closed('The threads will not get ready')
+      if (this.intake.closed) throw closed('The threads will not get ready')
       // An earlier ALL_READY, or an earlier failure, is not the answer to this request.
       this.#glance()
       this.#receiver.awaitingThreads.push({
         resolve,
         reject: (error) => {
           // Closing is what the user asked for, and must not crash a program that left this be.
-          if (this.closed) ready.catch(() => {})
+          if (this.intake.closed) ready.catch(() => {})
           reject(error)
         },
       })
@@ -269,6 +146,7 @@ export class Dispatcher implements Driver {
 
   close(force: boolean): Promise<void> {
     if (this.#finalStats !== undefined) return this.#closing!
+    this.intake.closed = true
     this.#closing ??= new Promise((resolve, reject) => {
       this.#finishClosing = () => {
         const failure = this.#crew.disposalFailure
@@ -299,7 +177,7 @@ export class Dispatcher implements Driver {
     const due = native.poolTick(this.#pool)
     const busy = (this.holding = native.poolWasBusy(this.#pool))
     this.#ledger.calls.trim()
-    if (this.closed && !blocked && !busy && this.#crew.size === 0) this.#free()
+    if (this.intake.closed && !blocked && !busy && this.#crew.size === 0) this.#free()
     return Math.min(due, probeDue, this.#receiver.inbound.trim())
   }
 

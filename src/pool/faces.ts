@@ -38,14 +38,14 @@ class PromiseCall extends Call {
 }
 
 export function run(
-  dispatcher: Dispatcher,
+  { intake }: Dispatcher,
   target: unknown,
   args: unknown,
   options: unknown,
 ): Promise<unknown> {
   const call = new PromiseCall()
   try {
-    dispatcher.submit(call, CALL, target, args, dispatcher.check(options))
+    intake.submit(call, CALL, target, args, intake.check(options))
     return call.promise
   } catch (error) {
     return Promise.reject(error)
@@ -57,7 +57,7 @@ export async function broadcast(
   target: unknown,
   args: unknown,
 ): Promise<unknown[]> {
-  const calls = dispatcher.broadcast(target, args, () => new PromiseCall())
+  const calls = dispatcher.intake.broadcast(target, args, () => new PromiseCall())
   return await Promise.all(calls.map((call) => call.promise))
 }
 
@@ -105,13 +105,13 @@ export function runSync(
   options: unknown,
 ): unknown {
   const call = new PolledCall(true)
-  const checked = dispatcher.check(options)
+  const checked = dispatcher.intake.check(options)
   let deadline = Infinity
   if (checked?.timeout !== undefined) {
     deadline = now() + checked.timeout
     checked.timeout = undefined
   }
-  dispatcher.submit(call, CALL, target, args, checked)
+  dispatcher.intake.submit(call, CALL, target, args, checked)
   while (call.state === 'pending') {
     const left = deadline === Infinity ? Infinity : deadline - now()
     if (left <= 0) dispatcher.cancel(call, timedOut(), false)
@@ -138,9 +138,9 @@ export function task(
   function poll(waker: Waker): unknown {
     if (call === undefined) {
       const fresh = new PolledCall(isBlocking())
-      const checked = dispatcher.check(options)
+      const checked = dispatcher.intake.check(options)
       keepStack(checked?.signal?.reason)
-      dispatcher.submit(fresh, CALL, target, args, checked)
+      dispatcher.intake.submit(fresh, CALL, target, args, checked)
       args = options = undefined
       promiseWake(1)
       if (fresh.blocking) dispatcher.blockingTasks.add(fresh)

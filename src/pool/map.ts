@@ -74,8 +74,8 @@ export class Mapping extends Feed<unknown> {
       const { signal, timeout, ordered = true, settle = false } = checkOptions(options, mapChecks)
       this.#ordered = ordered
       this.#settle = settle
-      if (timeout !== undefined) this.#callOptions = dispatcher.check({ timeout })
-      dispatcher.checkTarget(target)
+      if (timeout !== undefined) this.#callOptions = dispatcher.intake.check({ timeout })
+      dispatcher.intake.checkTarget(target)
       const source = items as Partial<Iterable<unknown> & AsyncIterable<unknown>> | undefined
       const open = source?.[Symbol.asyncIterator] ?? source?.[Symbol.iterator]
       if (typeof open !== 'function') throw wrongType('items', 'iterable', items)
@@ -175,7 +175,8 @@ export class Mapping extends Feed<unknown> {
 
   #submit(item: unknown): void {
     const dispatcher = this.#dispatcher
-    if (!dispatcher.hasRoom()) {
+    const { intake } = dispatcher
+    if (!intake.hasRoom()) {
       this.#held = [item]
       dispatcher.awaitingRoom.add(this.#fill)
       return
@@ -184,10 +185,10 @@ export class Mapping extends Feed<unknown> {
     const call = new ItemCall(this, this.#settle ? item : undefined)
     let failure
     try {
-      const weight = dispatcher.submit(call, CALL, this.#target, [item], this.#callOptions)
+      const weight = intake.submit(call, CALL, this.#target, [item], this.#callOptions)
       call.weight = Math.max(weight, this.#resultWeight)
     } catch (error) {
-      if (!this.#settle || dispatcher.closed) return this.#stop(Infinity, error, false)
+      if (!this.#settle || intake.closed) return this.#stop(Infinity, error, false)
       failure = { error }
     }
     // A getter in the item may have stopped the map.

@@ -45,9 +45,9 @@ export class Stream extends Feed<unknown> {
     super()
     this.#dispatcher = dispatcher
     try {
-      const checked = dispatcher.check(options)
+      const checked = dispatcher.intake.check(options)
       this.#signal = checked?.signal
-      dispatcher.submit(this.#call, STREAM, target, args, checked)
+      dispatcher.intake.submit(this.#call, STREAM, target, args, checked)
     } catch (error) {
       this.fail(error, false)
     }
