@@ -62,11 +62,15 @@ export function isStintOver(): boolean {
 /** Calls back from the event loop, in a new stint. */
 export function breathe(callback: () => void): void {
   setImmediate(() => {
-    native.bellBeginStint(ownBell(), false)
-    // That took any ring.
-    queueVisit()
+    renewStint()
     callback()
   })
+}
+
+function renewStint(): void {
+  native.bellBeginStint(ownBell(), false)
+  // That took any ring.
+  queueVisit()
 }
 
 function queueStep(): void {
@@ -78,6 +82,7 @@ function queueStep(): void {
 
 // A tick that is queued from a microtask runs when no microtask is left, so a spin delays none.
 const stepWhenIdle = (): void => nextTick(step)
+const leaveWhenIdle = (): void => nextTick(leave)
 
 // A ring only queues a visit. Node runs up to 1,000 thread-safe calls in a row,
 // so working inside one would starve the event loop.
@@ -111,11 +116,13 @@ function visit(): void {
     queueVisit()
     throw error
   }
-  // Behind any share that a driver has put off, for which this thread must count as awake.
-  void resolved.then(leave)
+  // A share that was put off must have time left, whatever the other drivers have taken.
+  if (drivers.length > 1 && isStintOver()) renewStint()
+  // Until its microtasks have run, this thread must count as awake.
+  void resolved.then(leaveWhenIdle)
 }
 
-/** Leaves the thread to its event loop, with a way back: the bell and the alarm, or a visit. */
+/** Leaves the thread to its event loop, with a way back: the bell and the alarm, or another look. */
 function leave(): void {
   let left = false
   try {
@@ -124,7 +131,7 @@ function leave(): void {
       setAlarm(tickAll(false))
     }
     // A tick that calls for another must not keep the event loop waiting.
-    left = !tickOwed && native.bellLeave(ownBell())
+    left = !tickOwed && (stepQueued || visitQueued || native.bellLeave(ownBell()))
   } finally {
     if (!left) queueVisit()
   }

@@ -143,7 +143,8 @@ export class Runner implements Driver, StreamHost {
 
   /** Returns a result as it is, and whatever stands for a later one as a promise. */
   #drive(call: Running, result: unknown): unknown {
-    if (typeof result !== 'object' || result === null || result instanceof Promise) return result
+    if (typeof result !== 'object' || result === null) return result
+    if (result instanceof Promise && types.isPromise(result)) return result
     if (typeof (result as PromiseLike<unknown>).then === 'function') return Promise.resolve(result)
     if (isTask(result)) {
       return (api ??= require(API) as Api)
@@ -170,11 +171,16 @@ export class Runner implements Driver, StreamHost {
   }
 
   #suspend(call: Running, result: Promise<unknown>): number {
-    then.call(
-      result,
-      (value) => this.#ended(this.#resolved(call, value)),
-      (error) => this.#ended(this.#fail(call, error)),
-    )
+    try {
+      then.call(
+        result,
+        (value) => this.#ended(this.#resolved(call, value)),
+        (error) => this.#ended(this.#fail(call, error)),
+      )
+    } catch (error) {
+      // A subclass's constructor has thrown.
+      return this.#fail(call, error)
+    }
     call.suspended = true
     this.#suspended.set(call.id, call)
     this.urgent = true

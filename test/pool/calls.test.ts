@@ -22,6 +22,24 @@ describe.each(ways)('%s', (_, call) => {
     await expect(call(pool, 'broken')).rejects.toThrow('no function after all')
   })
 
+  test('waits for a proxy of a promise', async () => {
+    const proxied = () =>
+      new Proxy(Promise.resolve(1), {
+        get: (promise, key) => (key === 'then' ? promise.then.bind(promise) : promise[key]),
+      })
+    expect(await call(shared, proxied)).toBe(1)
+  })
+
+  test('fails for a promise that cannot be chained', async () => {
+    const unchainable = () =>
+      Object.defineProperty(Promise.resolve(), 'constructor', {
+        get() {
+          throw new Error('no chain')
+        },
+      })
+    await expect(call(shared, unchainable)).rejects.toThrow(/^no chain$/)
+  })
+
   test('runs inline functions of every form, without a module', async () => {
     const pool = makePool({ module: undefined })
     const methods = {

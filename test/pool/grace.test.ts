@@ -131,7 +131,7 @@ test('close waits for a native call that cannot be interrupted', async () => {
 })
 
 test('a thread whose overdue call has lost its slot fills every slot again', async () => {
-  const pool = makePool({ concurrency: 2, grace: 1 })
+  const pool = makePool({ concurrency: 2, grace: 1000 })
   const controller = new AbortController()
   const overdue = reasonOf(pool.run('suspend', [0, 1], { signal: controller.signal }))
   const neighbour = pool.run('suspend', [0, 2])

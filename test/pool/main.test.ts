@@ -86,6 +86,14 @@ test('a blocking call goes on past an async function that it does not await', ()
   expect(makePool().runSync('tellMain', ['log'], { main: { log: async () => {} } })).toBe('went on')
 })
 
+test('a blocking call goes on with the answer that wins a race against an async function', () => {
+  const pool = makePool()
+  const main = { slow: () => new Promise(() => {}), quick: () => 'quick' }
+  for (let round = 0; round < 8; round++) {
+    expect(pool.runSync('raceMainThenCompute', ['slow', 'quick'], { main })).toBe('quick')
+  }
+})
+
 test("a blocking call on one pool serves another pool's functions", async () => {
   const [asking, blocked] = [makePool(), makePool()]
   const other = asking.run('askMain', ['open'], { main: { open: () => blocked.open(1) } })

@@ -80,6 +80,15 @@ test('a timer that a call leaves behind fires while the pool idles', async () =>
   expect(pool.read(COUNT)).toBe(1)
 })
 
+test('a thread that is busy with a pool of its own still takes calls', async () => {
+  const pool = makePool({ concurrency: 2 })
+  const busy = pool.run('serveInnerPool', [ARRIVED, GATE])
+  await pool.reaches(ARRIVED, 100)
+  for (let n = 1; n <= 10; n++) expect(await pool.run('bump', [COUNT])).toBe(n)
+  pool.open(GATE)
+  await busy
+})
+
 describe('event loops keep turning', () => {
   test("a worker's, between calls that block on the owner", async () => {
     const pool = makePool()
