@@ -3,7 +3,7 @@
 
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 
 const binding = { ...createRequire(import.meta.url)('../native/binding.js') }
 // Two functions are returned by others, and are tried as if they were exported in their place.
@@ -54,7 +54,7 @@ const calls = [...declarations.matchAll(/function (\w+)\((.*)\):/g)].map(([, nam
 })
 
 const [returned, threw] = [new Set(), new Set()]
-for (const [name, args] of fc.sample(fc.oneof(...calls), {
+for (const [name, args] of await fc.sample(fc.oneof(...calls), {
   seed: Number(process.argv[1]),
   numRuns: 8000,
 })) {

@@ -28,7 +28,7 @@ const { output } = await build({
   platform: 'node',
   external: [/native\/binding\.js$/, '@sinonjs/fake-timers'],
   makeAbsoluteExternalsRelative: false,
-  transform: { target: 'node20.19' },
+  transform: { target: 'node26' },
   plugins: [{ name: 'plain-exports', renderChunk: plainExports }],
   output: {
     dir: 'dist',

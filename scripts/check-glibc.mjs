@@ -2,7 +2,7 @@
 
 import { execFileSync } from 'node:child_process'
 
-/** Node 20 to 26 need glibc 2.28. */
+/** Node 26 needs glibc 2.28. */
 const NODE_NEEDS = 28
 
 const [file] = process.argv.slice(2)

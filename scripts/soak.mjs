@@ -3,7 +3,7 @@
 
 import assert from 'node:assert/strict'
 import { parseArgs } from 'node:util'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { runAsync, ThreadPool } from 'wakepool'
 import { usage } from './usage.mjs'
 
@@ -111,8 +111,8 @@ async function call(pool, id, { target, way, payload, interruption }) {
 
 /** One pool's life. It is closed while its last calls are in flight. */
 async function life(first) {
-  const [{ force, ...options }] = sample(poolPlan, 1, first)
-  const plans = sample(callPlan, Math.min(CALLS_PER_POOL, total - first), first)
+  const [{ force, ...options }] = await sample(poolPlan, 1, first)
+  const plans = await sample(callPlan, Math.min(CALLS_PER_POOL, total - first), first)
   const module = new URL('./soak-work.mjs', import.meta.url)
   const pool = new ThreadPool({ ...options, module, grace: 20, workerData: { starts } })
   pool.bounded = options.maxQueue < Infinity

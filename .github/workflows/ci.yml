@@ -9,6 +9,9 @@ on:
 permissions:
   contents: read
 
+env:
+  RUSTUP_TOOLCHAIN: '1.100'
+
 defaults:
   run:
     shell: bash
@@ -19,7 +22,8 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
-        with: { node-version: 24 }
+        with: { node-version: 26 }
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       - run: npm ci
       - run: npm run build
       - run: npm run lint
@@ -54,14 +58,14 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
-        with: { node-version: 24 }
+        with: { node-version: 26 }
       - name: Install zig, which links against musl, or glibc 2.28
         if: runner.os == 'Linux'
         run: |
           python3 -m venv "$RUNNER_TEMP/zig"
           "$RUNNER_TEMP/zig/bin/pip" install cargo-zigbuild==0.24.1 ziglang==0.14.1
           echo "$RUNNER_TEMP/zig/bin" >>"$GITHUB_PATH"
-      - run: rustup target add ${{ matrix.target }}
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target ${{ matrix.target }}
       - run: npm ci
       - run: npm run build:native -- --target ${{ matrix.target }} ${{ runner.os == 'Linux' && '--cross-compile' || '' }} -- --locked
       - if: endsWith(matrix.platform, 'gnu')
@@ -77,7 +81,6 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        node: [20, 22, 24, 26]
         on:
           - { platform: linux-x64-gnu, host: ubuntu-24.04 }
           - { platform: linux-arm64-gnu, host: ubuntu-24.04-arm }
@@ -87,7 +90,7 @@ jobs:
           - { platform: darwin-arm64, host: macos-15 }
           - { platform: win32-x64-msvc, host: windows-2025 }
           - { platform: win32-arm64-msvc, host: windows-11-arm }
-    name: test ${{ matrix.on.platform }}, Node ${{ matrix.node }}
+    name: test ${{ matrix.on.platform }}
     runs-on: ${{ matrix.on.host }}
     timeout-minutes: 30
     steps:
@@ -101,29 +104,27 @@ jobs:
           path: native
       - if: ${{ !endsWith(matrix.on.platform, 'musl') }}
         uses: actions/setup-node@v5
-        with:
-          node-version: ${{ matrix.node }}
+        with: { node-version: 26 }
       - if: ${{ !endsWith(matrix.on.platform, 'musl') }}
-        run: npm ci --ignore-scripts && npx vitest run
+        run: |
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+          npm ci --ignore-scripts && npx vitest run
       # The server example's test builds its Rust twin, and this image has no cargo.
       - if: endsWith(matrix.on.platform, 'musl')
         run: >-
           docker run --rm --init --env CI --volume "$PWD:/wakepool" --workdir /wakepool
-          node:${{ matrix.node }}-alpine
+          node:26-alpine
           sh -c 'npm ci --ignore-scripts && npx vitest run --exclude test/examples/server.test.ts'
 
   integration:
-    strategy:
-      matrix:
-        node: [20, 26]
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
         with: { fetch-depth: 0 }
       - uses: actions/setup-node@v5
-        with:
-          node-version: ${{ matrix.node }}
+        with: { node-version: 26 }
       - run: sudo apt-get update && sudo apt-get install --yes redis-server
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: npm ci
       - run: npm run test:integration
 
@@ -137,7 +138,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
-        with: { node-version: 24 }
+        with: { node-version: 26 }
       - uses: actions/download-artifact@v5
         with: { name: javascript }
       - uses: actions/download-artifact@v5

@@ -39,7 +39,7 @@ describe('TypeScript modules run', () => {
     expect(await node(['--import', 'tsx', 'typescript/main.ts'])).toBe('ok')
   })
 
-  test.runIf(process.features.typescript)("by Node's own type stripping", async () => {
+  test("by Node's own type stripping", async () => {
     expect(await node(['typescript/main.ts'])).toBe('ok')
   })
 })

@@ -1,6 +1,6 @@
 // The same programs on fast-check's scheduler. Each latency, and each timer, is one of its tasks.
 
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 
 const resolved = Promise.resolve()
 let io
@@ -19,7 +19,9 @@ function wrap(object) {
 
 /** How many schedules were tried, and whether the last failed. */
 export async function search(body, numRuns, seed, mayDeadlock) {
+  let runs = 0
   const property = fc.asyncProperty(fc.scheduler(), async (scheduler) => {
+    runs++
     io = (label) => scheduler.schedule(resolved, label)
     const running = body({ io, wrap })
     if (!mayDeadlock) return void (await scheduler.waitFor(running))
@@ -32,9 +34,10 @@ export async function search(body, numRuns, seed, mayDeadlock) {
   const { setTimeout } = globalThis
   globalThis.setTimeout = (callback) => io('timer').then(callback)
   try {
-    const options = { numRuns, seed, endOnFailure: true }
-    const { numRuns: runs, failed } = await fc.check(property, options)
-    return { runs, failed }
+    await fc.assert(property, { numRuns, seed, endOnFailure: true })
+    return { runs, failed: false }
+  } catch {
+    return { runs, failed: true }
   } finally {
     globalThis.setTimeout = setTimeout
   }

@@ -130,13 +130,11 @@ export function readBuffer(input: Reader, tag: number): ArrayBufferLike {
   return fill(input, tag, bytes).buffer
 }
 
-const Resizable = ArrayBuffer as new (size: number, options: object) => ArrayBuffer
-
 export function readResizableBuffer(input: Reader): ArrayBufferLike {
   const maxByteLength = input.double()
   const tag = input.byte()
   const length = input.count()
-  return fill(input, tag, new Uint8Array(new Resizable(length, { maxByteLength }), 0, length))
+  return fill(input, tag, new Uint8Array(new ArrayBuffer(length, { maxByteLength }), 0, length))
     .buffer
 }
 

@@ -16,7 +16,7 @@ const CLASSES: Record<string, unknown> = {
   AggregateError,
   WakepoolError,
   DOMException,
-  SuppressedError: Reflect.get(globalThis, 'SuppressedError'),
+  SuppressedError,
   CompileError: wasm.CompileError,
   LinkError: wasm.LinkError,
   RuntimeError: wasm.RuntimeError,

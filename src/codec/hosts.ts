@@ -7,7 +7,7 @@ import { cannotSend, describe } from './refusal.js'
 
 const { toString } = Object.prototype
 
-const { isRawJSON = () => false } = JSON as { isRawJSON?(value: unknown): boolean }
+const { isRawJSON } = JSON as JSON & { isRawJSON(value: unknown): boolean }
 
 /** The quick test for plain objects and class instances. It may miss some. */
 export function looksPlain(object: object, prototype: object | null): boolean {

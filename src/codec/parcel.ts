@@ -1,7 +1,12 @@
 // What only a port can carry: transfers, shared memory and host objects.
 
 import { types } from 'node:util'
-import { MessageChannel, MessagePort, type Transferable } from 'node:worker_threads'
+import {
+  isMarkedAsUntransferable,
+  MessageChannel,
+  MessagePort,
+  type Transferable,
+} from 'node:worker_threads'
 import { wrongType } from '../check.js'
 import { bufferSize, bytesOf } from './binary.js'
 import { lineageOf } from './lineage.js'
@@ -20,7 +25,8 @@ export function checkTransfer(list: readonly unknown[]): Map<unknown, number> {
   for (let i = 0; i < list.length; i++) {
     const item: unknown = list[i]
     if (types.isArrayBuffer(item)) {
-      if (mustStay(item)) continue
+      // Node forbids detaching some buffers, such as the store that small Buffers share.
+      if (isMarkedAsUntransferable(item)) continue
       // Throws if it is detached already.
       if (bufferSize(item) === 0) bytesOf(item)
     } else if (!isTransferable(item)) {
@@ -38,24 +44,6 @@ export function checkTransfer(list: readonly unknown[]): Map<unknown, number> {
 function isTransferable(item: unknown): boolean {
   if (typeof item !== 'object' || item === null || types.isProxy(item)) return false
   return lineageOf(Object.getPrototypeOf(item)).transferable
-}
-
-const isMarkedAsUntransferable: ((buffer: object) => boolean) | undefined =
-  require('node:worker_threads').isMarkedAsUntransferable
-const FIRST_POOL_SIZE = Buffer.poolSize
-
-/** Whether Node forbids detaching the buffer, as it does the store that small Buffers share. */
-function mustStay(buffer: ArrayBuffer): boolean {
-  if (isMarkedAsUntransferable !== undefined) return isMarkedAsUntransferable(buffer)
-  const size = bufferSize(buffer)
-  if (size !== Buffer.poolSize && size !== FIRST_POOL_SIZE) return false
-  // Node 20 skips a marked buffer before it looks for duplicates. Neither outcome detaches.
-  try {
-    structuredClone(undefined, { transfer: [buffer, buffer] })
-    return true
-  } catch {
-    return false
-  }
 }
 
 /** Takes a parcel now, so that it can be posted later. This is what detaches. */

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os'
 import { pathToFileURL } from 'node:url'
 import { type ResourceLimits, SHARE_ENV, type WorkerOptions } from 'node:worker_threads'
 import type { PoolConfig } from '../../native/binding.js'
@@ -14,7 +15,6 @@ import {
   checkString,
   wrongType,
 } from '../check.js'
-import { native } from '../native.js'
 
 const MAX_THREADS = 1024
 const DEFAULT_GRACE = 1000
@@ -51,10 +51,13 @@ function checkMain(name: string, value: unknown): object {
   return functions
 }
 
-const checkMegabytes = (least: number) => (name: string, value: unknown) => {
-  if (typeof value !== 'number') throw wrongType(name, 'a number', value)
-  if (value >= least && value < Infinity) return value
-  throw new RangeError(`${name} must be ${least} or more megabytes, not ${value}`)
+function checkMegabytes(least: number, most = Number.MAX_VALUE) {
+  return (name: string, value: unknown): number => {
+    if (typeof value !== 'number') throw wrongType(name, 'a number', value)
+    if (value >= least && value <= most) return value
+    const range = most < Number.MAX_VALUE ? `from ${least} to ${most}` : `${least} or more`
+    throw new RangeError(`${name} must be ${range} megabytes, not ${value}`)
+  }
 }
 
 const commonChecks = {
@@ -68,11 +71,11 @@ const commonChecks = {
   execArgv: (name: string, value: unknown) =>
     Array.from(checkArray(name, value), (each, index) => checkString(`${name}[${index}]`, each)),
   resourceLimits: (name: string, value: unknown): ResourceLimits =>
+    // Outside these ranges, Node aborts the whole process as it sets the thread up.
     checkOptions(checkObject(name, value), {
       maxYoungGenerationSizeMb: checkMegabytes(0),
-      maxOldGenerationSizeMb: checkMegabytes(0),
-      codeRangeSizeMb: checkMegabytes(0),
-      // With less, Node overflows the stack as it sets the thread up, and ends the process.
+      maxOldGenerationSizeMb: checkMegabytes(4),
+      codeRangeSizeMb: checkMegabytes(0, 4096),
       stackSizeMb: checkMegabytes(0.5),
     }),
 }
@@ -114,7 +117,7 @@ function settle(given: Checked<typeof poolChecks>, className?: string): Settings
 }
 
 function usableCpus(): number {
-  return Math.min(native.usableCpus(), MAX_THREADS)
+  return Math.min(availableParallelism(), MAX_THREADS)
 }
 
 export function poolSettings(options: unknown): Settings {

@@ -1,7 +1,5 @@
 // Joining the caller's frames to an error's stack. Only a call that fails pays for it.
 
-import { types } from 'node:util'
-
 const PARTS = Symbol('wakepool.stack')
 
 interface Parts {
@@ -35,7 +33,7 @@ export function addCallerStack(error: unknown, boundary: (...args: never[]) => u
 }
 
 function join(error: unknown, caller: { stack?: unknown }): void {
-  if (!(error instanceof Error) && !types.isNativeError(error)) return
+  if (!(error instanceof Error) && !Error.isError(error)) return
   const own = error.stack
   if (typeof own !== 'string') return
   const parts: Parts = { stack: own, caller }

@@ -1,4 +1,4 @@
-import { inspect, types } from 'node:util'
+import { inspect } from 'node:util'
 import { WakepoolError } from '../errors.js'
 import { type Failure, UNCONTROLLED } from './run.js'
 import type { Finding } from './search.js'
@@ -24,7 +24,7 @@ export function raceError({ failure, runs, schedule, trace, repeats }: Finding):
 }
 
 function describe({ kind, cause }: Failure): string {
-  const isError = cause instanceof Error || types.isNativeError(cause)
+  const isError = cause instanceof Error || Error.isError(cause)
   const shown = isError ? `${cause.name}: ${cause.message}`.trimEnd() : inspect(cause)
   return kind === 'unhandled rejection' || kind === 'uncaught exception'
     ? `an ${kind}, ${shown}`

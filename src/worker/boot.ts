@@ -15,8 +15,7 @@ export async function boot(message: Boot): Promise<void> {
   redirectOutput(link)
 
   let instance: Partial<Disposable & AsyncDisposable> | undefined
-  let construct!: (args: unknown[]) => void
-  const constructorArgs = new Promise<unknown[]>((resolve) => (construct = resolve))
+  const { promise: constructorArgs, resolve: construct } = Promise.withResolvers<unknown[]>()
 
   let leaving = false
 

@@ -68,7 +68,6 @@ describe.each(ways)('%s', (way, call) => {
     ['a flag that Node refuses', () => ({ execArgv: ['--no-such-flag'] })],
     ['workerData that cannot be sent', () => ({ workerData: () => {} })],
     ['a heap too small to load in', () => ({ resourceLimits: { maxOldGenerationSizeMb: 4 } })],
-    ['a heap too small to start in', () => ({ resourceLimits: { maxOldGenerationSizeMb: 1 } })],
   ])('reports %s', async (_, options) => {
     const pool = makePool(options())
     expect(await reasonOf(call(pool, 'add', [1, 2]))).toMatchObject(code('LOAD'))
@@ -142,4 +141,16 @@ test("one thread's failure to load does not keep another from being replaced", a
     code('WORKER_DIED'),
     1,
   ])
+})
+
+test.each([
+  ['maxOldGenerationSizeMb', 0],
+  ['maxOldGenerationSizeMb', 1],
+  ['maxOldGenerationSizeMb', 2],
+  ['codeRangeSizeMb', 1e9],
+  ['stackSizeMb', 0.1],
+])('a %s of %d, at which Node would abort, is refused', (name, size) => {
+  const make = () => makePool({ resourceLimits: { [name]: size } })
+  expect(make).toThrow(RangeError)
+  expect(make).toThrow(name)
 })

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { all, Channel, group, race, runAsync, runTask, timeout, yieldNow } from 'wakepool'
 import { attempt, code, executors, source } from './helpers.js'
@@ -99,7 +99,7 @@ test('a channel joins tasks on different executors', async () => {
   expect((await receiving).value).toEqual([1, 2, 3, 4])
 })
 
-test('whatever is dropped when, each value that was sent arrives once, in order', () => {
+test('whatever is dropped when, each value that was sent arrives once, in order', async () => {
   const patience = fc.array(fc.array(fc.integer({ min: 1, max: 4 })), { maxLength: 4 })
   const capacities = fc.integer({ min: 1, max: 3 })
   const property = fc.property(capacities, patience, patience, (capacity, senders, receivers) => {
@@ -127,5 +127,5 @@ test('whatever is dropped when, each value that was sent arrives once, in order'
     // No room is still set aside for a sender that was dropped.
     runTask(timeout(sendAll(channel, Array(capacity).keys()), { polls: 1 }))
   })
-  fc.assert(property, { seed: 1, numRuns: 500 })
+  await fc.assert(property, { seed: 1, numRuns: 500 })
 })

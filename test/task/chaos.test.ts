@@ -1,6 +1,6 @@
 // Random programs that spawn, join, cancel, abort and throw from anywhere, `finally` blocks too.
 
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { all, Channel, group, race, runAsync, timeout, yieldNow } from 'wakepool'
 import { attempt, never, source } from './helpers.js'

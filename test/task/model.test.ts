@@ -1,6 +1,6 @@
 // Random trees of tasks, held against a model that knows nothing of wakes or queues.
 
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { all, group, PENDING, pollFn, race, timeout, yieldNow } from 'wakepool'
 import { attempt, executors, source } from './helpers.js'

@@ -1,4 +1,4 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { test } from 'vitest'
 import { assertSame } from './same.js'
 import { nest, WAYS } from './trip.js'

@@ -89,7 +89,7 @@ impl Bell {
 
     fn fall_asleep(&self, how: u32) -> bool {
         self.state
-            .fetch_update(Relaxed, Relaxed, |state| (state != RUNG).then_some(how))
+            .try_update(Relaxed, Relaxed, |state| (state != RUNG).then_some(how))
             .is_ok()
     }
 }

@@ -43,7 +43,7 @@ pub(crate) struct Front<T> {
     pub last_was_tiny: bool,
 }
 
-type Bells = SmallVec<[Arc<Bell>; 2]>;
+type Bells = SmallVec<Arc<Bell>, 2>;
 
 /// Tells consumers apart.
 type Name = NonZeroUsize;

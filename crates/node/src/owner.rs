@@ -248,9 +248,3 @@ pub fn pool_snapshot(pool: u32) -> Result<Snapshot> {
 pub fn pool_is_stuck(pool: u32, call: f64) -> Result<bool> {
     with(pool, |pool| pool.owner.is_stuck(call as u64))
 }
-
-/// Unlike older Nodes' own count, this heeds a container's quota.
-#[napi(catch_unwind)]
-pub fn usable_cpus() -> u32 {
-    std::thread::available_parallelism().map_or(1, |count| count.get() as u32)
-}

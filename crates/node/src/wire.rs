@@ -57,7 +57,7 @@ impl Memory<'_> {
     /// Only this file's functions call this, and none keeps the slice, so two never overlap.
     fn bytes(&mut self) -> &mut [u8] {
         // SAFETY: the argument keeps the memory alive for the call, and with no JavaScript running
-        // nothing can detach it. Shared memory, which newer Nodes let through, is never passed.
+        // nothing can detach it. Shared memory, which Node lets through, is never passed.
         unsafe { &mut *self.0 }
     }
 }
@@ -76,7 +76,7 @@ pub fn read(tag: u32, call: f64, detail: u32, mut buffer: Memory, length: u32) -
         worker: 0,
         detail,
         payload: Payload {
-            bytes: Bytes::from_slice(bytes),
+            bytes: Bytes::from(bytes),
             blobs,
         },
     })

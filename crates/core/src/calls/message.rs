@@ -7,7 +7,7 @@ pub type CallId = u64;
 /// Never used twice in a pool.
 pub type WorkerId = u32;
 /// A few numbers need no allocation.
-pub type Bytes = SmallVec<[u8; 24]>;
+pub type Bytes = SmallVec<u8, 24>;
 
 macro_rules! kinds {
     ($($(#[$doc:meta])* $name:ident,)*) => {
