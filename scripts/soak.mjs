@@ -54,7 +54,7 @@ const callPlan = fc.record({
   interruption: weighted({ none: 85, abortNow: 4, abortSoon: 5, timeout: 6 }),
 })
 const sample = (plan, numRuns, offset) =>
-  fc.sample(plan, { numRuns, seed: seed * 1e6 + offset, unbiased: true })
+  fc.sample(fc.noBias(plan), { numRuns, seed: seed * 1e6 + offset })
 
 const payloads = {
   number: (id) => id,
