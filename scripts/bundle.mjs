@@ -4,27 +4,46 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { build } from 'rolldown'
 
-const entries = {
-  index: 'src/index.ts',
-  testing: 'src/testing/index.ts',
-  worker: 'src/worker/main.ts',
-}
+/** Each public entry's name in dist/, and its source in src/. */
+const entries = { index: 'index', testing: 'testing/index' }
 
-const GETTER =
-  /Object\.defineProperty\(exports, "(\w+)", \{[^{]*\{\s*return ([\w$]+);\s*\}\s*\}\);/g
+/** A thread parses all that it loads, so the code is split by who needs it. First match wins. */
+const groups = [
+  // Every thread.
+  {
+    name: 'shared',
+    test: /src[\\/]((codec|message|wire)[\\/]|task.task\.ts|worker.current\.ts|(?!index\.)[\w-]+\.ts)/,
+  },
+  // Only a thread that imports the package. The rest of `worker/` goes in the worker's script.
+  { name: 'runtime', test: /src[\\/](pool|call|task)[\\/]/ },
+]
 
-/** Chunks share their names through getters, each of which every thread would run and optimise. */
-function plainExports(code) {
-  return code.replace(GETTER, (getter, name, local) =>
-    code.includes(`\nlet ${local} `) || code.includes(`\nlet ${local};`)
-      ? getter
-      : `exports.${name} = ${local};`,
+/**
+ * Chunks export through getters, which every thread would run and optimise at each use.
+ * This ends a chunk by swapping them for their values. A `let` can change, so it keeps its getter.
+ */
+function plainExports(code, { exports, isEntry }) {
+  if (isEntry) return null
+  // rolldown tells apart variables of one name by a `$` and a number.
+  const stem = (name) => name.replace(/\$\d+$/, '')
+  const variables = this.parse(code)
+    .body.filter(({ kind }) => kind === 'let')
+    .flatMap(({ declarations }) => declarations.map(({ id }) => stem(id.name ?? '')))
+  const members = exports.map((name) =>
+    variables.includes(stem(name))
+      ? `get ${name}() { return exports.${name} }`
+      : `${name}: exports.${name}`,
   )
+  return `${code}\nmodule.exports = { ${members.join(', ')} };\n`
 }
 
 rmSync('dist', { recursive: true, force: true })
 const { output } = await build({
-  input: entries,
+  input: {
+    ...Object.fromEntries(Object.entries(entries).map(([name, file]) => [name, `src/${file}.ts`])),
+    // No file of a user's has this name, so `src/files.ts` can tell when it was left behind.
+    'wakepool-worker': 'src/worker/main.ts',
+  },
   platform: 'node',
   external: [/native\/binding\.js$/, '@sinonjs/fake-timers'],
   makeAbsoluteExternalsRelative: false,
@@ -37,25 +56,15 @@ const { output } = await build({
     // Every thread scans this code as it starts. The declarations keep the comments.
     comments: false,
     chunkFileNames: '[name].js',
-    // A thread parses all that it loads, so a pool's threads get only `shared` and `worker`.
-    codeSplitting: {
-      groups: [
-        {
-          name: 'shared',
-          test: /src[\\/](codec|wire|task.task\.ts|worker.current|(?!index)\w+\.ts)/,
-        },
-        { name: 'runtime', test: /src[\\/](pool|task)[\\/]/ },
-      ],
-    },
+    codeSplitting: { groups },
   },
 })
 
-for (const { name, exports, isEntry } of output) {
-  if (!isEntry || name === 'worker') continue
+for (const { name, exports } of output.filter((chunk) => chunk.name in entries)) {
   writeFileSync(
     `dist/${name}.mjs`,
     `import { createRequire } from 'node:module'\n` +
       `export const { ${exports.join(', ')} } = createRequire(import.meta.url)('./${name}.js')\n`,
   )
-  writeFileSync(`dist/${name}.d.mts`, `export * from './${entries[name].slice(4, -3)}.js'\n`)
+  writeFileSync(`dist/${name}.d.mts`, `export * from './${entries[name]}.js'\n`)
 }

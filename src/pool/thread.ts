@@ -1,4 +1,3 @@
-import { join } from 'node:path'
 import { inspect } from 'node:util'
 import {
   MessageChannel,
@@ -9,10 +8,10 @@ import {
 } from 'node:worker_threads'
 import { clearTimeout, now, setTimeout } from '../clock.js'
 import { WakepoolError } from '../errors.js'
+import { missingModuleAdvice, workerEntry } from '../files.js'
 import type { Boot } from '../wire/boot.js'
 import { MAX_DETAIL } from '../wire/kind.js'
 
-const ENTRY = join(__dirname, 'worker.js')
 /** How often a blocked owner checks on a thread that has not taken its seat. */
 export const PROBE_EVERY_MS = 100
 /** How long it waits for one, and how long where the heap may be too small to start in. */
@@ -56,7 +55,7 @@ export class Thread {
     options: WorkerOptions,
     onExit: () => void,
   ): void {
-    const worker = (this.#worker = new Worker(ENTRY, options))
+    const worker = (this.#worker = new Worker(workerEntry(), options))
     const [{ port1, port2: port }, calls] = [new MessageChannel(), new MessageChannel()]
     this.port = port1
     this.callPort = calls.port1
@@ -143,7 +142,8 @@ export class Thread {
       const { cause } = this.thrown as { cause: Error | undefined }
       const text =
         typeof cause?.message === 'string' ? `${cause.name}: ${cause.message}` : inspect(cause)
-      return `${text.replace(/\.$/, '')}. Mend this error's cause.`
+      const advice = this.fate === 'loading' && this.#module && missingModuleAdvice(this.#module)
+      return `${text.replace(/\.$/, '')}. ${advice || "Mend this error's cause."}`
     }
     if (this.#stopped) {
       return 'it was stopped, because a cancelled call outlasted its grace. Have calls watch currentCall(), or raise grace.'

@@ -1,6 +1,6 @@
-import { join } from 'node:path'
 import { types } from 'node:util'
 import { encodeThrown } from '../codec/index.js'
+import { loadApi } from '../files.js'
 import { native } from '../native.js'
 import { attend, type Driver } from '../reactor.js'
 import { isTask } from '../task/task.js'
@@ -18,11 +18,6 @@ import type { Targets } from './targets.js'
 const { then } = Promise.prototype
 const resolved = Promise.resolve(undefined)
 const NOTHING = 0
-
-/** The executors are loaded by the first target that returns a task. */
-const API = join(__dirname, 'index.js')
-type Api = Pick<typeof import('../task/index.js'), 'runAsync'>
-let api: Api | undefined
 
 /** What a thread does about the messages that concern its life, not its calls. */
 interface Lifecycle {
@@ -147,7 +142,7 @@ export class Runner implements Driver, StreamHost {
     if (result instanceof Promise && types.isPromise(result)) return result
     if (typeof (result as PromiseLike<unknown>).then === 'function') return Promise.resolve(result)
     if (isTask(result)) {
-      return (api ??= require(API) as Api)
+      return loadApi()
         .runAsync(result, { signal: call.signal })
         .then(({ value }) => value)
     }

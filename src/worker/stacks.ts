@@ -1,17 +1,13 @@
-import { join } from 'node:path'
 import { types } from 'node:util'
+import { isOwnFile } from '../files.js'
 
 type Format = NonNullable<ErrorConstructor['prepareStackTrace']>
-
-const OWN_FILES: unknown[] = ['worker', 'shared', 'runtime'].map((name) =>
-  join(__dirname, `${name}.js`),
-)
 
 let format: Format
 const formatForeignFrames: Format = (error, frames) =>
   format(
     error,
-    frames.filter((frame) => !OWN_FILES.includes(frame.getFileName())),
+    frames.filter((frame) => !isOwnFile(frame.getFileName() ?? '')),
   )
 
 /**
