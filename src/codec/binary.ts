@@ -4,6 +4,7 @@ import { types } from 'node:util'
 import * as Tag from './format.js'
 import type { Reader } from './reader.js'
 import { cannotSend } from './refusal.js'
+import { tracksLength } from './shared.js'
 import type { Writer } from './writer.js'
 
 /** A built-in getter as a function, so that subclasses and own properties cannot mislead. */
@@ -30,7 +31,7 @@ const maxSize = intrinsic<number>(ArrayBuffer.prototype, 'maxByteLength')
 export const bufferSize = intrinsic<number>(ArrayBuffer.prototype, 'byteLength')
 
 interface ViewClass {
-  new (buffer: ArrayBufferLike, offset: number, length: number): ArrayBufferView
+  new (buffer: ArrayBufferLike, offset: number, length?: number): ArrayBufferView
   readonly BYTES_PER_ELEMENT?: number
 }
 
@@ -43,7 +44,7 @@ const VIEW_NAMES = [
 const VIEW_CLASSES = VIEW_NAMES.map((name) => Reflect.get(globalThis, name) as ViewClass)
 const NODE_BUFFER = 0
 const UINT8_ARRAY = 1
-const DATA_VIEW = 2
+const TRACKS_LENGTH = -1
 
 /** What a view is and where it looks. */
 interface Window {
@@ -74,13 +75,20 @@ export function mayTrackLength({ type, buffer }: Window): boolean {
   return types.isSharedArrayBuffer(buffer) ? isGrowable(buffer) : isResizable(buffer)
 }
 
+/** The size to write for a view on shared memory. */
+export function sharedSize(view: ArrayBufferView, window: Window): number {
+  const { type, buffer, offset, size } = window
+  if (!mayTrackLength(window)) return size
+  return tracksLength(view, () => makeView(type, buffer, offset, size)) ? TRACKS_LENGTH : size
+}
+
 /** Whether the view's own bytes are all that its unshared buffer is. */
 export function coversBuffer({ buffer, size }: Window): boolean {
   return size === bufferSize(buffer) && !isResizable(buffer)
 }
 
 /** Writes all of a view but its buffer, which must follow. */
-export function writeView(out: Writer, { type, size }: Window, offset: number): void {
+export function writeView(out: Writer, type: number, offset: number, size: number): void {
   out.header(Tag.VIEW, type)
   out.double(offset)
   out.double(size)
@@ -114,10 +122,14 @@ export function readView(input: Reader & { value(): unknown }): ArrayBufferView 
     const bytes = type === NODE_BUFFER ? Buffer.alloc(length) : new Uint8Array(length)
     return fill(input, Tag.BUFFER, bytes)
   }
-  const buffer = input.value() as ArrayBufferLike
+  return makeView(type, input.value() as ArrayBufferLike, offset, size)
+}
+
+function makeView(type: number, buffer: ArrayBufferLike, offset: number, size: number) {
   if (type === NODE_BUFFER) return Buffer.from(buffer, offset, size)
   const View = VIEW_CLASSES[type]!
-  return new View(buffer, offset, type === DATA_VIEW ? size : size / View.BYTES_PER_ELEMENT!)
+  if (size === TRACKS_LENGTH) return new View(buffer, offset)
+  return new View(buffer, offset, size / (View.BYTES_PER_ELEMENT ?? 1))
 }
 
 /** Under Jest, Node's buffers belong to another realm, and would fail the user's `instanceof`. */

@@ -3,6 +3,7 @@ import { readBuffer, readResizableBuffer, readView } from './binary.js'
 import { fillError, readBareError } from './errors.js'
 import * as Tag from './format.js'
 import { Date } from './globals.js'
+import { reviveNative } from './natives.js'
 import { readDoubles, readInts } from './numbers.js'
 import { assign, FEW_KEYS, fillTable, OMITTED } from './properties.js'
 import { Reader, type Source } from './reader.js'
@@ -20,7 +21,8 @@ interface Frame {
 
 /** Reads one message. A container is made empty first, so that its values can refer to it. */
 export class Decoder extends Reader {
-  declare private readonly parceled: unknown[] | undefined
+  declare private readonly portValues: unknown[] | undefined
+  declare private readonly shared: readonly object[] | undefined
   declare private shapes: ReceivedShape[] | undefined
   /** The objects that references point to, by position. */
   declare private referenced: Map<number, unknown> | undefined
@@ -28,9 +30,14 @@ export class Decoder extends Reader {
   declare private depth: number
   declare private frames: Frame[] | undefined
 
-  constructor(source: Source, parceled: unknown[] | undefined) {
+  constructor(
+    source: Source,
+    portValues: unknown[] | undefined,
+    shared: readonly object[] | undefined,
+  ) {
     super(source)
-    this.parceled = parceled
+    this.portValues = portValues
+    this.shared = shared
     this.shapes = undefined
     this.referenced = undefined
     this.kept = undefined
@@ -129,8 +136,12 @@ export class Decoder extends Reader {
         return new RegExp(this.value() as string, this.value() as string)
       case Tag.BOXED:
         return Object(this.value())
-      case Tag.PARCELED:
-        return this.parceled![this.count()]
+      case Tag.PORT_VALUE:
+        return this.portValues![this.count()]
+      case Tag.SHARED:
+        return this.shared![this.count()]
+      case Tag.NATIVE:
+        return reviveNative(this.count(), this.count())
       case Tag.OMITTED:
         return OMITTED
       default:

@@ -6,11 +6,13 @@ import * as Tag from './format.js'
 import { Array, ArrayBuffer, Date, getPrototypeOf, keysOf, valuesOf } from './globals.js'
 import { isHostObject, looksPlain } from './hosts.js'
 import { lineageOf } from './lineage.js'
+import { NATIVE, type Native } from './natives.js'
 import { LONG_ARRAY, writeNumbers } from './numbers.js'
 import { FEW_KEYS, pick } from './properties.js'
 import { cannotSend, describe, MAX_DEPTH, tooDeep } from './refusal.js'
 import { Seen } from './seen.js'
 import { findShape, writeShape } from './shapes.js'
+import { isSharedMemory } from './shared.js'
 import { truncated, Writer } from './writer.js'
 
 const { isProxy, isDate, isMap, isSet, isExternal, isSharedArrayBuffer } = types
@@ -32,9 +34,11 @@ let messages = 0
 
 /** Walks a value and writes it. Every container ends by handing its values to `children`. */
 export class Encoder extends Writer {
-  /** The items being transferred, with their indexes in `parceled`. */
+  /** The items being transferred, with their indexes in `portValues`. */
   moved: Map<unknown, number> | undefined = undefined
-  parceled: unknown[] | undefined = undefined
+  portValues: unknown[] | undefined = undefined
+  shared: object[] | undefined = undefined
+  natives: number[] | undefined = undefined
   private readonly seen = new Seen()
   private depth = 0
   private frames: Frame[] | undefined = undefined
@@ -50,7 +54,7 @@ export class Encoder extends Writer {
 
   override reset(): void {
     super.reset()
-    this.moved = this.parceled = undefined
+    this.moved = this.portValues = this.shared = this.natives = undefined
     if (this.seen.count === 0) return
     this.seen.clear()
     this.depth = 0
@@ -128,7 +132,7 @@ export class Encoder extends Writer {
       setForEach.call(object, (value) => values.push(value))
       return this.list(Tag.SET, values)
     }
-    if (this.moved?.has(object) || isSharedArrayBuffer(object)) return this.parcel(object)
+    if (this.moved?.has(object)) return this.portValue(object)
     if (types.isArrayBuffer(object)) return binary.writeBuffer(this, object)
     if (types.isRegExp(object)) {
       const { source, flags } = new RegExp(object)
@@ -145,7 +149,10 @@ export class Encoder extends Writer {
       this.tag(Tag.ERROR)
       return this.stack(writeError(this, object, lineage.errorClass), true)
     }
-    if (isHostObject(object, lineage)) this.parcel(object)
+    if (lineage.native !== undefined) return this.native(object as Native, lineage.native)
+    if (isSharedMemory(object))
+      return this.header(Tag.SHARED, (this.shared ??= []).push(object) - 1)
+    if (isHostObject(object, lineage)) this.portValue(object)
     else this.record(object, keysOf(object))
   }
 
@@ -156,20 +163,34 @@ export class Encoder extends Writer {
 
   private window(view: ArrayBufferView): void {
     const window = binary.windowOf(view)
-    const { buffer, offset, size } = window
-    const parceled = this.moved?.has(buffer) || isSharedArrayBuffer(buffer)
-    if (parceled && binary.mayTrackLength(window)) return this.parcel(view)
-    if (parceled || binary.coversBuffer(window)) {
-      binary.writeView(this, window, offset)
+    const { type, buffer, offset, size } = window
+    const moved = this.moved?.has(buffer)
+    if (moved && binary.mayTrackLength(window)) return this.portValue(view)
+    const shared = isSharedArrayBuffer(buffer)
+    if (moved || shared || binary.coversBuffer(window)) {
+      binary.writeView(this, type, offset, shared ? binary.sharedSize(view, window) : size)
       this.object(buffer)
     } else {
-      binary.writeView(this, window, 0)
+      binary.writeView(this, type, 0, size)
       this.run(new Uint8Array(buffer, offset, size))
     }
   }
 
-  private parcel(object: object): void {
-    this.header(Tag.PARCELED, this.moved?.get(object) ?? (this.parceled ??= []).push(object) - 1)
+  private native(object: Native, copy: 'own' | 'foreign'): void {
+    if (copy === 'foreign') {
+      throw cannotSend(`The object ${describe(object)}`, 'another copy of wakepool made it')
+    }
+    const [kind, id] = object[NATIVE]()
+    this.header(Tag.NATIVE, kind)
+    this.count(id)
+    ;(this.natives ??= []).push(id)
+  }
+
+  private portValue(object: object): void {
+    this.header(
+      Tag.PORT_VALUE,
+      this.moved?.get(object) ?? (this.portValues ??= []).push(object) - 1,
+    )
   }
 
   private keys(keys: string[]): void {
@@ -243,11 +264,15 @@ export class Encoder extends Writer {
     const unwrite = super.checkpoint()
     const forget = this.seen.checkpoint()
     const shapeCount = this.shapeCount
-    const parceled = this.parceled?.length ?? 0
+    const portValues = this.portValues?.length ?? 0
+    const shared = this.shared?.length ?? 0
+    const natives = this.natives?.length ?? 0
     return () => {
       unwrite()
       forget()
-      this.parceled = truncated(this.parceled, parceled)
+      this.portValues = truncated(this.portValues, portValues)
+      this.shared = truncated(this.shared, shared)
+      this.natives = truncated(this.natives, natives)
       // Under a new number, every shape is defined again when next met.
       this.message = messages++
       this.shapeCount = shapeCount

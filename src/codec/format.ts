@@ -59,10 +59,10 @@ export const BUFFER = 26
 export const BUFFER_BLOB = 27
 /** f64: the greatest length; then either kind of buffer */
 export const RESIZABLE_BUFFER = 28
-/** count: the type; f64 offset; f64 length in bytes; the buffer as a value */
+/** count: the type; f64 offset; f64 length in bytes, or −1 to follow the buffer's; the buffer as a value */
 export const VIEW = 29
-/** count: an index into the parcel's values */
-export const PARCELED = 30
+/** count: an index into the port values */
+export const PORT_VALUE = 30
 /** A byte: the string is that many characters, the next in the current text. */
 export const PIECE = 31
 /** The text before, if any; i32: where the next text is, as a whole string; then as a piece */
@@ -71,6 +71,10 @@ export const FIRST_PIECE = 32
 export const KEEP = 33
 /** A byte: the string is the one kept in that slot. */
 export const KEPT = 34
+/** count: an index into the message's shared memory */
+export const SHARED = 35
+/** count: the kind; count: the id */
+export const NATIVE = 36
 
 /** How many strings a message can keep at once. */
 export const SLOTS = 256

@@ -1,6 +1,7 @@
 // Tells plain data from host objects, where the prototypes leave it open.
 
 import { types } from 'node:util'
+import { clone } from './clone.js'
 import { objectPrototype } from './globals.js'
 import { lineageOf, type Lineage } from './lineage.js'
 import { cannotSend, describe } from './refusal.js'
@@ -42,8 +43,8 @@ export function isHostObject(object: object, lineage: Lineage): boolean {
   const hasKeys = Object.keys(object).length > 0
   if (hasKeys && (lineage.ordinary || lineage.clonesAsData)) return false
   try {
-    const clone: object = structuredClone(object)
-    if (Object.getPrototypeOf(Object.getPrototypeOf(clone)) !== null) return true
+    const copy = clone(object)
+    if (Object.getPrototypeOf(Object.getPrototypeOf(copy)) !== null) return true
   } catch (error) {
     if (lineage.transferable) throw cannotSend(nameOf(object), 'list it in `transfer`')
     // If a property is to blame, walking them names it, or finds that it can be sent after all.
@@ -57,7 +58,7 @@ export function isHostObject(object: object, lineage: Lineage): boolean {
 
 function clones(value: unknown): boolean {
   try {
-    structuredClone(value)
+    clone(value)
     return true
   } catch {
     return false

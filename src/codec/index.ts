@@ -6,11 +6,13 @@ import { bufferSize } from './binary.js'
 import { Decoder } from './decoder.js'
 import { Encoder } from './encoder.js'
 import * as Tag from './format.js'
-import { checkTransfer, type Parcel } from './parcel.js'
+import { checkTransfer, type PortValues } from './port-values.js'
 import type { Source } from './reader.js'
 import { dataCloneError, describe } from './refusal.js'
 
-export { discard, forward, seize, type Parcel } from './parcel.js'
+export { clone } from './clone.js'
+export { NATIVE, registerNative } from './natives.js'
+export { clonePortValues, discard, forward, type PortValues } from './port-values.js'
 export type { Source } from './reader.js'
 export { isWide } from './writer.js'
 
@@ -21,7 +23,12 @@ export interface Encoded {
   readonly length: number
   /** Long strings and byte runs, which are not copied into the scratch. */
   readonly blobs: (string | Uint8Array)[] | undefined
-  readonly parcel: Parcel | undefined
+  /** Transfers and host objects, which only a port can carry. */
+  readonly portValues: PortValues | undefined
+  /** The `SharedArrayBuffer`s and shared `WebAssembly.Memory` objects, each once. Never a view. */
+  readonly shared: object[] | undefined
+  /** The ids of the native objects. They must be kept alive until the message has been decoded. */
+  readonly natives: number[] | undefined
   /** Roughly the bytes that the message holds, blobs and transferred buffers included. */
   readonly size: number
 }
@@ -68,14 +75,18 @@ export function encodeThrown(thrown: unknown): Encoded {
   }
 }
 
-/** Reads what any of the three wrote. `values` are the parcel's, as received. */
-export function decode(source: Source, values: unknown[] | undefined): unknown {
+/** Reads what any of the three wrote. `values` and `shared` are the message's lists, as received. */
+export function decode(
+  source: Source,
+  values: unknown[] | undefined,
+  shared: readonly object[] | undefined,
+): unknown {
   // The commonest results need no decoder.
   const { start } = source
   const tag = source.bytes[start]
   if (tag === Tag.INT) return source.view.getInt32(start + 1, true)
   if (tag === Tag.DOUBLE) return source.view.getFloat64(start + 1, true)
-  return tag === Tag.UNDEFINED ? undefined : new Decoder(source, values).value()
+  return tag === Tag.UNDEFINED ? undefined : new Decoder(source, values, shared).value()
 }
 
 function take(): Encoder {
@@ -93,20 +104,20 @@ function begin(encoder: Encoder, transfer: readonly unknown[]): void {
   const moved = checkTransfer(transfer)
   if (moved.size === 0) return
   encoder.moved = moved
-  encoder.parceled = [...moved.keys()]
+  encoder.portValues = [...moved.keys()]
 }
 
 function finish(encoder: Encoder): Encoded {
   encoder.end()
-  const { buffer, position: length, blobs, parceled } = encoder
+  const { buffer, position: length, blobs, portValues: values, shared, natives } = encoder
   let size = length + encoder.blobLength
-  let parcel: Parcel | undefined
-  if (parceled !== undefined) {
-    const transfer = parceled.slice(0, encoder.moved?.size ?? 0) as Transferable[]
+  let portValues: PortValues | undefined
+  if (values !== undefined) {
+    const transfer = values.slice(0, encoder.moved?.size ?? 0) as Transferable[]
     for (const item of transfer) if (types.isArrayBuffer(item)) size += bufferSize(item)
-    parcel = { values: parceled, transfer }
+    portValues = { values, transfer }
   }
-  return { buffer, length, blobs, parcel, size }
+  return { buffer, length, blobs, portValues, shared, natives, size }
 }
 
 function messageOf(failure: unknown): string {

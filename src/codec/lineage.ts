@@ -3,6 +3,7 @@
 
 import { types } from 'node:util'
 import { MessagePort } from 'node:worker_threads'
+import { NATIVE } from './natives.js'
 
 export interface Lineage {
   /** No built-in or host class is among the prototypes, so instances are plain data. */
@@ -10,6 +11,8 @@ export interface Lineage {
   /** Node has its own way to clone or transfer instances. */
   hosted: boolean
   transferable: boolean
+  /** Instances cross as a number. It is `foreign` if another copy of wakepool made them. */
+  native: 'own' | 'foreign' | undefined
   /** The name of the nearest built-in error class, `DOMException` or `WakepoolError`. */
   errorClass: string | undefined
   /** Although not `ordinary`, an instance with properties was seen to clone as plain data. */
@@ -20,6 +23,7 @@ const ROOT: Lineage = {
   ordinary: true,
   hosted: false,
   transferable: false,
+  native: undefined,
   errorClass: undefined,
   clonesAsData: false,
 }
@@ -64,8 +68,11 @@ function extend(parent: Lineage, layer: object): Lineage {
   else if (name === 'WakepoolError' && errorClass === 'Error') errorClass = name
   else if (builtIn && typeof name === 'string' && name.endsWith('Error')) errorClass = name
 
-  const ordinary = parent.ordinary && !special
-  return { ordinary, hosted, transferable, errorClass, clonesAsData: false }
+  let { native } = parent
+  if (symbols.includes(NATIVE.description)) native = keys.includes(NATIVE) ? 'own' : 'foreign'
+
+  const ordinary = parent.ordinary && !special && native === undefined
+  return { ordinary, hosted, transferable, native, errorClass, clonesAsData: false }
 }
 
 function isNative(value: unknown): value is () => unknown {

@@ -1,4 +1,4 @@
-import type { Parcel } from '../codec/index.js'
+import type { PortValues as Parcel } from '../codec/index.js'
 import type { Watcher } from '../signals.js'
 import type { MainFunctions } from './main-functions.js'
 

@@ -5,7 +5,7 @@ import { native } from '../native.js'
 import { addDriver, attend, type Driver, ownBell, removeDriver } from '../reactor.js'
 import { closed } from '../wire/failures.js'
 import { CANCEL, CONSTRUCT } from '../wire/kind.js'
-import { stage } from '../wire/outbound.js'
+import { parcelOf, stage } from '../wire/outbound.js'
 import type { Call } from './call.js'
 import { Crew } from './crew.js'
 import { catchUpAtExit, forgetAtExit } from './exit.js'
@@ -60,7 +60,7 @@ export class Dispatcher implements Driver {
     const started = !native.poolUnqueue(this.#pool, call.id)
     if (started) {
       let encoded = encodeThrown(reason)
-      if (encoded.parcel !== undefined) encoded = encodeThrown(undefined)
+      if (parcelOf(encoded) !== undefined) encoded = encodeThrown(undefined)
       native.poolCancel(this.#pool, stage(CANCEL, encoded), call.id, encoded.buffer, encoded.length)
     }
     attend()

@@ -1,11 +1,11 @@
 import { checkArgs, checkOptions } from '../check.js'
-import { type Encoded, encodeArgs, seize } from '../codec/index.js'
+import { type Encoded, encodeArgs, clonePortValues } from '../codec/index.js'
 import { WakepoolError } from '../errors.js'
 import { native } from '../native.js'
 import { attend } from '../reactor.js'
 import { closed } from '../wire/failures.js'
 import { CALL, MAX_DETAIL } from '../wire/kind.js'
-import { stage } from '../wire/outbound.js'
+import { parcelOf, stage } from '../wire/outbound.js'
 import type { Call } from './call.js'
 import type { Ledger } from './ledger.js'
 import { callChecks, type CheckedCallOptions, type Settings } from './options.js'
@@ -69,7 +69,7 @@ export class Intake {
       throw this.#queueFull()
     }
     const { buffer, length, size } = encoded
-    let { parcel } = encoded
+    let parcel = parcelOf(encoded)
     try {
       const tag = stage(kind, encoded)
       call.id = poolSubmit(this.#pool, tag, number, length, options?.timeout ?? -1, buffer)
@@ -86,7 +86,8 @@ export class Intake {
   broadcast<C extends Call>(target: unknown, args: unknown, makeCall: () => C): C[] {
     const number = this.#number(target, undefined)
     const encoded = this.#encode(number, target, args, undefined)
-    const parcel = encoded.parcel && seize(encoded.parcel)
+    let parcel = parcelOf(encoded)
+    parcel &&= clonePortValues(parcel)
     const tag = stage(CALL, encoded)
     const ids = native.poolBroadcast(this.#pool, tag, number, encoded.buffer, encoded.length)
     attend()

@@ -1,4 +1,4 @@
-import { discard, type Parcel } from '../codec/index.js'
+import { discard, type PortValues as Parcel } from '../codec/index.js'
 import { promiseWake } from '../reactor.js'
 import { CallTable } from './call-table.js'
 import type { Call } from './call.js'

@@ -1,4 +1,4 @@
-import { forward, type Parcel, seize } from '../codec/index.js'
+import { forward, type PortValues as Parcel, clonePortValues } from '../codec/index.js'
 import { native } from '../native.js'
 import type { Crew } from './crew.js'
 import type { Ledger } from './ledger.js'
@@ -22,7 +22,7 @@ export class Parcels {
   take(id: number, parcel: Parcel): Parcel | undefined {
     const worker = native.poolClaimParcel(this.#pool, id)?.[0]
     try {
-      if (worker === undefined) return seize(parcel)
+      if (worker === undefined) return clonePortValues(parcel)
       this.#crew.get(worker)!.callPort.postMessage(parcel.values, parcel.transfer)
     } catch (error) {
       native.poolUnqueue(this.#pool, id)

@@ -6,6 +6,7 @@ import {
   Worker,
   type WorkerOptions,
 } from 'node:worker_threads'
+import { clone } from '../codec/index.js'
 import { clearTimeout, now, setTimeout } from '../clock.js'
 import { WakepoolError } from '../errors.js'
 import { missingModuleAdvice, workerEntry } from '../files.js'
@@ -112,7 +113,7 @@ export class Thread {
   /** A thread's end closes its ports, and a closed port cannot be transferred. */
   #portIsClosed(): boolean {
     try {
-      this.callPort = structuredClone(this.callPort, { transfer: [this.callPort] })
+      this.callPort = clone(this.callPort, [this.callPort])
       return false
     } catch {
       return true

@@ -73,7 +73,8 @@ export class Inbound implements Source {
 
   /** The frame's value. A parcel was posted to `port` before its frame was sent. */
   value(port: MessagePort | undefined): unknown {
-    return decode(this, this.hasParcel ? receiveParcel(port) : undefined)
+    const values = this.hasParcel ? receiveParcel(port) : undefined
+    return decode(this, values, values?.at(-1) as object[] | undefined)
   }
 
   /** Passes over the frame's value, keeping `port` in step. */

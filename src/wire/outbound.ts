@@ -1,5 +1,5 @@
 import type { MessagePort } from 'node:worker_threads'
-import { type Encoded, isWide } from '../codec/index.js'
+import { type Encoded, isWide, type PortValues } from '../codec/index.js'
 import { native } from '../native.js'
 import { MAX_DETAIL } from './kind.js'
 
@@ -11,7 +11,8 @@ const HAS_BLOBS = 0x100
  * must happen next. The parcel goes to `port`; without one, posting it is up to the caller.
  */
 export function stage(kind: number, encoded: Encoded, port?: MessagePort): number {
-  const { blobs, parcel } = encoded
+  const { blobs } = encoded
+  const parcel = parcelOf(encoded)
   let tag = kind
   if (blobs !== undefined) {
     for (const [index, blob] of blobs.entries()) {
@@ -31,6 +32,12 @@ export function stage(kind: number, encoded: Encoded, port?: MessagePort): numbe
     tag |= HAS_PARCEL
   }
   return tag
+}
+
+/** The port values, and last among them the list of shared memory. */
+export function parcelOf({ portValues, shared }: Encoded): PortValues | undefined {
+  if (portValues === undefined && shared === undefined) return undefined
+  return { values: [...(portValues?.values ?? []), shared], transfer: portValues?.transfer ?? [] }
 }
 
 export function weigh(encoded: Encoded): number {

@@ -170,5 +170,26 @@ describe.each(WAYS)('through $name', ({ call, roundTrip, failure }) => {
       memory.grow(16)
       expect(view.length).toBe(16)
     })
+
+    test('only the views that followed its length still do, and all share one buffer', async () => {
+      const memory = new SharedArrayBuffer(16, { maxByteLength: 32 })
+      const views = VIEWS.flatMap((View) => [
+        new View(memory, 8),
+        new View(memory, 8, 8 / (View.BYTES_PER_ELEMENT ?? 1)),
+      ])
+      const [received, ...receivedViews] = await roundTrip([memory, ...views])
+      memory.grow(32)
+      expect(receivedViews.map((view) => view.byteLength)).toEqual(VIEWS.flatMap(() => [24, 8]))
+      expect(receivedViews.every((view) => view.buffer === received)).toBe(true)
+    })
+
+    test('a view that follows its length may end short of it', async () => {
+      const memory = new SharedArrayBuffer(8, { maxByteLength: 32 })
+      const view = new Float64Array(memory)
+      memory.grow(11)
+      const received = await roundTrip(view)
+      memory.grow(32)
+      expect(received.length).toBe(4)
+    })
   })
 })

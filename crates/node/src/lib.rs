@@ -5,6 +5,7 @@
 
 pub mod blobs;
 mod handles;
+pub mod natives;
 pub mod owner;
 pub mod raw;
 pub mod reactor;

@@ -1,4 +1,4 @@
-// What only a port can carry: transfers, shared memory and host objects.
+// What only a port can carry: transfers and host objects.
 
 import { types } from 'node:util'
 import {
@@ -9,16 +9,17 @@ import {
 } from 'node:worker_threads'
 import { wrongType } from '../check.js'
 import { bufferSize, bytesOf } from './binary.js'
+import { clone } from './clone.js'
 import { lineageOf } from './lineage.js'
 
-/** Goes as `port.postMessage(parcel.values, parcel.transfer)`. */
-export interface Parcel {
+/** Goes as `port.postMessage(values, transfer)`. */
+export interface PortValues {
   values: unknown[]
   /** The first of `values`. */
   transfer: Transferable[]
 }
 
-/** Checks a transfer list, and gives each item that will move its index in the parcel. */
+/** Checks a transfer list, and gives each item that will move its index in the port values. */
 export function checkTransfer(list: readonly unknown[]): Map<unknown, number> {
   if (!Array.isArray(list)) throw wrongType('transfer', 'an array', list)
   const moved = new Map<unknown, number>()
@@ -46,21 +47,21 @@ function isTransferable(item: unknown): boolean {
   return lineageOf(Object.getPrototypeOf(item)).transferable
 }
 
-/** Takes a parcel now, so that it can be posted later. This is what detaches. */
-export function seize(parcel: Parcel): Parcel {
-  const values = structuredClone(parcel.values, { transfer: parcel.transfer })
-  return { values, transfer: values.slice(0, parcel.transfer.length) as Transferable[] }
+/** Clones port values now, so that they can be posted later. This is what detaches. */
+export function clonePortValues({ values, transfer }: PortValues): PortValues {
+  const clones = clone(values, transfer)
+  return { values: clones, transfer: clones.slice(0, transfer.length) as Transferable[] }
 }
 
-/** Posts a parcel that was seized earlier. */
-export function forward(port: MessagePort, parcel: Parcel): void {
+/** Posts what `clonePortValues` gave. */
+export function forward(port: MessagePort, cloned: PortValues): void {
   try {
-    port.postMessage(parcel.values, parcel.transfer)
+    port.postMessage(cloned.values, cloned.transfer)
   } catch {
-    parcel.values = parcel.values.map((each) => (each instanceof MessagePort ? renew(each) : each))
+    cloned.values = cloned.values.map((each) => (each instanceof MessagePort ? renew(each) : each))
     port.postMessage(
-      parcel.values,
-      parcel.values.slice(0, parcel.transfer.length) as Transferable[],
+      cloned.values,
+      cloned.values.slice(0, cloned.transfer.length) as Transferable[],
     )
   }
 }
@@ -68,7 +69,7 @@ export function forward(port: MessagePort, parcel: Parcel): void {
 /** A port closes while it waits here if its other end does, and has no message left to give. */
 function renew(port: MessagePort): MessagePort {
   try {
-    return structuredClone(port, { transfer: [port] })
+    return clone(port, [port])
   } catch {
     const { port1, port2 } = new MessageChannel()
     port2.close()
@@ -76,7 +77,7 @@ function renew(port: MessagePort): MessagePort {
   }
 }
 
-/** Releases the values of a seized or received parcel, so that their other ends hear of it. */
+/** Releases port values that were cloned or received, so that their other ends hear of it. */
 export function discard(values: unknown[]): void {
   for (const value of values) if (isTransferable(value)) release(value as object).catch(() => {})
 }
