@@ -2,44 +2,16 @@
 // Prints one line of JSON: the cost of an item, and its CPU time in microseconds.
 
 import assert from 'node:assert/strict'
-import { execFileSync } from 'node:child_process'
 import { setImmediate } from 'node:timers/promises'
 import v8 from 'node:v8'
 import vm from 'node:vm'
 import rows from './rows.mjs'
+import { cpuMicros, time } from './time.mjs'
 
 /** Items in one round, at scale 1. */
-const SIZES = { suspend: 1e5, spawn: 1e5, channels: 2e4, memory: 5e4, source: 5e5 }
+const SIZES = { suspend: 1e5, spawn: 1e5, channels: 2e4, memory: 5e4 }
 /** Effection would take many seconds and gigabytes over these. Fewer cost it less each. */
 const EFFECTION_SIZES = { spawn: 4e3, memory: 1e4 }
-const WARM_UP_MS = 200
-const MEASURE_MS = 600
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
-
-function cpuMicros() {
-  const { user, system } = process.cpuUsage()
-  return user + system
-}
-
-async function time(work, size, expected) {
-  async function round(count) {
-    const cpu = cpuMicros()
-    const start = performance.now()
-    assert.equal(await work(count), expected(count))
-    return { cost: ((performance.now() - start) * 1e3) / count, cpu: (cpuMicros() - cpu) / count }
-  }
-  async function rounds(count, ms) {
-    const end = performance.now() + ms
-    const all = []
-    do all.push(await round(count))
-    while (performance.now() < end)
-    return all
-  }
-  await rounds(Math.ceil(size / 20), WARM_UP_MS)
-  const all = await rounds(size, MEASURE_MS)
-  return { cost: median(all.map((one) => one.cost)), cpu: median(all.map((one) => one.cpu)) }
-}
 
 /** Bytes in use on V8's heap after a collection, and bytes resident outside it. */
 async function bytesInUse(gc) {
@@ -66,12 +38,6 @@ async function weigh(work, size) {
   return { cost: bytes / size, cpu }
 }
 
-function textbook(size) {
-  const example = ['--package', 'wakepool-core', '--example', 'textbook_executor']
-  const args = ['run', '--quiet', '--release', ...example, '--', String(size)]
-  return JSON.parse(execFileSync('cargo', args, { cwd: new URL('../..', import.meta.url) }))
-}
-
 const [id, library, scale = '1'] = process.argv.slice(2)
 const row = rows.find((one) => one.id === id)
 assert(row, `The row must be one of: ${rows.map((one) => one.id)}`)
@@ -80,12 +46,9 @@ const sizes = library === 'effection' ? { ...SIZES, ...EFFECTION_SIZES } : SIZES
 const size = Math.round(sizes[id] * Number(scale))
 assert(size > 0, 'The scale must be a positive number')
 
-async function measure() {
-  if (library === 'textbook') return textbook(size)
-  const work = (await import(`./${library}.mjs`))[id]
-  if (id === 'memory') return weigh(work, size)
-  return time(work, size, id === 'source' ? (count) => count : (count) => (count * (count - 1)) / 2)
-}
+const work = (await import(`./${library}.mjs`))[id]
+const sum = (count) => (count * (count - 1)) / 2
+const result = id === 'memory' ? await weigh(work, size) : await time(work, size, sum)
 
 // The tasks that were weighed are still asleep.
-process.stdout.write(`${JSON.stringify(await measure())}\n`, () => process.exit())
+process.stdout.write(`${JSON.stringify(result)}\n`, () => process.exit())

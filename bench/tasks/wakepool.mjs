@@ -1,4 +1,4 @@
-import { Channel, FakeSource, group, runAsync, runTask, sleep, yieldNow } from 'wakepool'
+import { Channel, group, runAsync, runTask, sleep, yieldNow } from 'wakepool'
 
 export function suspend(count) {
   return runTask(function* () {
@@ -57,8 +57,4 @@ export function memory(count, started) {
       for (let i = 0; i < count; i++) g.spawn(sleeper(started))
     }),
   )
-}
-
-export function source(count) {
-  return runTask(new FakeSource({ remaining: count - 1, name: 'disk' })).polls
 }

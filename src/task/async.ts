@@ -1,15 +1,15 @@
 import { AsyncResource } from 'node:async_hooks'
 import { checkOptions, checkSignal } from '../check.js'
 import { clearTimeout, MAX_DELAY, setImmediate, setTimeout } from '../clock.js'
+import { native } from '../native.js'
 import { type Watcher, watchSignals } from '../signals.js'
+import { Action, Change } from './binding.js'
+import type { Fiber } from './fiber.js'
 import { claim } from './leaf.js'
-import { Queue } from './queue.js'
+import { poll } from './poll.js'
 import { Run } from './run.js'
-import { PAUSE, renewStint, Scheduler, WAIT } from './scheduler.js'
 import { keepStack } from './stack.js'
 import type { Outcome, TaskLike } from './task.js'
-
-const resolved = Promise.resolve()
 
 /** The options of {@link runAsync}. */
 export interface RunAsyncOptions {
@@ -31,144 +31,140 @@ export function runAsync<T>(task: TaskLike<T>, options?: RunAsyncOptions): Promi
     const { signal } = checkOptions(options, CHECKS)
     const iterator = claim('task', task, false)
     if (signal?.aborted) throw signal.reason
-    new AsyncRun(iterator, signal, resolve, reject).start()
+    new AsyncRun(iterator, signal, resolve as AsyncRun['resolve'], reject).start()
   })
 }
 
-// Weak, so that a run which nothing can wake or abort is collected.
-const { watch, unwatch } = watchSignals(new WeakMap(), 'oldest first')
+const eventLoop = native.eventLoopCreate()
+/** The runs in the event loop's ready queue, by handle. Rust has their order. */
+const scheduled = new Map<number, AsyncRun>()
 
-class AsyncRun<T> extends Run<T> implements Watcher {
+// These two are weak, so that a run which nothing can wake or abort is collected.
+const { watch, unwatch } = watchSignals(new WeakMap(), 'oldest first')
+const collected = new FinalizationRegistry(native.runClose)
+
+class AsyncRun extends Run implements Watcher {
+  override context = new AsyncResource('wakepool.task')
+  readonly resolve: (outcome: Outcome<unknown>) => void
+  readonly reject: (error: unknown) => void
   private readonly signal: AbortSignal | undefined
-  private readonly context = new AsyncResource('wakepool.task')
+  /** Nothing will poll it until a wake or its timer. */
+  private waiting = false
+  private registered = false
   private cancelTimer: (() => void) | undefined = undefined
 
   constructor(
     iterator: Iterator<unknown>,
     signal: AbortSignal | undefined,
-    resolve: (outcome: Outcome<T>) => void,
-    reject: (error: unknown) => void,
+    resolve: AsyncRun['resolve'],
+    reject: AsyncRun['reject'],
   ) {
-    super(new Scheduler(false, false), iterator, resolve, reject)
+    super(iterator, eventLoop, false)
     this.signal = signal
-    this.scheduler.context = this.context
+    this.resolve = resolve
+    this.reject = reject
   }
 
   start(): void {
-    try {
+    this.attempt(() => {
       if (this.signal !== undefined) watch(this.signal, this)
-      this.context.runInAsyncScope(this.poll, this)
-      if (!this.over) this.wake()
-    } catch (error) {
-      this.abandon(error)
-    }
+      poll(this.root, true)
+      if (!this.over) this.schedule()
+    })
   }
 
   aborted(reason: unknown): void {
-    try {
+    this.attempt(() => {
       keepStack(reason)
-      this.context.runInAsyncScope(this.stop, this, reason, false)
-    } catch (error) {
-      this.abandon(error)
-    }
+      this.stop(reason, false)
+    })
   }
 
-  /** Returns what `takeTurn` does. */
-  drive(): number {
-    try {
-      return this.over ? WAIT : this.context.runInAsyncScope(this.takeTurn, this)
-    } catch (error) {
-      this.abandon(error)
-      return WAIT
-    }
+  /** Polls until Rust says to stop, and returns its reason. */
+  poll(): number | undefined {
+    return this.attempt(() => {
+      const action = poll(this.root)
+      if (this.over) return undefined
+      if (action === Action.Wait) this.wait()
+      else if (this.simulation !== undefined) this.schedule()
+      return action
+    })
   }
 
-  override ended(...ending: Parameters<Run<T>['ended']>): void {
-    super.ended(...ending)
-    this.stopListening()
+  override post(change: number, fiber: Fiber, argument?: number): void {
+    super.post(change, fiber, argument)
+    if (this.waiting && native.runIsWoken(this.handle)) this.schedule()
   }
 
-  override abandon(error: unknown): void {
-    super.abandon(error)
-    this.stopListening()
-  }
-
-  private stopListening(): void {
+  protected override close(): number {
+    if (this.registered) collected.unregister(this)
+    const polls = super.close()
+    scheduled.delete(this.handle)
     this.stopWaiting()
     if (this.signal !== undefined) unwatch(this.signal, this)
+    return polls
   }
 
-  /** Polls until another run wants a turn. Returns the last step: `WAIT` if it needs no more. */
-  private takeTurn(): number {
-    const { scheduler } = this
-    for (;;) {
-      const step = scheduler.step()
-      if (step === WAIT) this.wait()
-      if (step === WAIT || step === PAUSE) return step
-      this.poll()
-      if (this.over) return WAIT
-      if (runnable.size > 1 || scheduler.simulation !== undefined) return step
+  /** Acts in the run's own async context. Nothing is thrown: an error ends the run. */
+  private attempt<T>(act: () => T): T | undefined {
+    try {
+      return this.context.runInAsyncScope(act)
+    } catch (error) {
+      return void this.abandon(error)
     }
+  }
+
+  private schedule(): void {
+    this.stopWaiting()
+    if (this.simulation !== undefined) {
+      // The simulation may end first.
+      this.closeWhenCollected()
+      this.cancelTimer = this.simulation.setTimer(() => {
+        this.cancelTimer = undefined
+        this.poll()
+      }, 0)
+      return
+    }
+    if (scheduled.size === 0) void resolved.then(pollScheduled)
+    this.post(Change.Schedule, this.root)
+    scheduled.set(this.handle, this)
   }
 
   private wait(): void {
-    const { scheduler } = this
-    const ms = scheduler.nextTimer()
-    scheduler.onWake = this.wake
-    if (ms === Infinity) return scheduler.closeIfAbandoned()
-    this.cancelTimer = (scheduler.simulation ?? realTime).setTimer(this.wake, ms)
+    scheduled.delete(this.handle)
+    this.waiting = true
+    const ms = native.runNextTimer(this.handle)
+    if (ms === Infinity) return this.closeWhenCollected()
+    const timer = setTimeout(() => this.schedule(), Math.min(Math.ceil(ms), MAX_DELAY))
+    this.cancelTimer = () => clearTimeout(timer)
   }
 
   private stopWaiting(): void {
+    this.waiting = false
     this.cancelTimer?.()
-    this.scheduler.onWake = this.cancelTimer = undefined
+    this.cancelTimer = undefined
   }
 
-  private readonly wake = (): void => {
-    this.stopWaiting()
-    const { simulation } = this.scheduler
-    if (simulation === undefined) return schedule(this)
-    // The simulation may end first.
-    this.scheduler.closeIfAbandoned()
-    this.cancelTimer = simulation.setTimer(() => {
-      this.cancelTimer = undefined
-      if (this.drive() !== WAIT) this.wake()
-    }, 0)
+  private closeWhenCollected(): void {
+    if (!this.registered) collected.register(this, this.handle, this)
+    this.registered = true
   }
 }
 
-const realTime = {
-  setTimer(callback: () => void, ms: number): () => void {
-    const timer = setTimeout(callback, Math.min(Math.ceil(ms), MAX_DELAY))
-    return () => clearTimeout(timer)
-  },
-}
+const resolved = Promise.resolve()
+let sliceStarted = false
 
-// The runs that may have work take turns. They share one stint, so the event loop waits about a
-// millisecond however many there are, and however they wake each other.
-const runnable = new Queue<{ drive(): number }>()
-let turnQueued = false
-
-/** While `runnable` is not empty, `driveAll` is running, or a microtask or `turn` will call it. */
-function schedule(run: { drive(): number }): void {
-  if (runnable.size === 0) void resolved.then(driveAll)
-  runnable.push(run)
-}
-
-function driveAll(): void {
-  if (!turnQueued) setImmediate(turn)
-  turnQueued = true
-  while (runnable.size > 0) {
-    const run = runnable.peek()
-    const step = run.drive()
-    if (step === PAUSE) return
-    runnable.shift()
-    if (step !== WAIT) runnable.push(run)
+/** While `scheduled` is not empty, this is running, or a microtask or `nextSlice` will call it. */
+function pollScheduled(): void {
+  if (!sliceStarted) setImmediate(nextSlice)
+  sliceStarted = true
+  for (let handle; (handle = native.eventLoopNextRun(eventLoop)) !== null;) {
+    if (scheduled.get(handle)!.poll() === Action.Pause) return
   }
 }
 
-function turn(): void {
-  turnQueued = false
-  renewStint()
-  if (runnable.size > 0) driveAll()
+function nextSlice(): void {
+  sliceStarted = false
+  native.eventLoopRenewSlice(eventLoop)
+  if (scheduled.size > 0) pollScheduled()
 }

@@ -1,11 +1,11 @@
 import { WakepoolError } from '../errors.js'
+import { native } from '../native.js'
 import { block, canWake } from '../reactor.js'
-import { FakeSource } from './fake-source.js'
+import { Action } from './binding.js'
 import type { Failure } from './fiber.js'
 import { claim } from './leaf.js'
-import { enter } from './poll.js'
+import { enter, poll } from './poll.js'
 import { Run } from './run.js'
-import { PAUSE, POLL, Scheduler } from './scheduler.js'
 import type { Outcome, TaskLike } from './task.js'
 
 /**
@@ -18,54 +18,52 @@ import type { Outcome, TaskLike } from './task.js'
  * }) // { value: 'rested', polls: 2 }
  */
 export function runTask<T>(task: TaskLike<T>): Outcome<T> {
-  return runBlocking(task, false)
+  return new BlockingRun(claim('task', task, true), undefined, false).complete() as Outcome<T>
 }
 
 /** Runs a task to its end, and polls it again at once whenever it is pending, woken or not. */
 export function runLoop<T>(task: TaskLike<T>): Outcome<T> {
-  return runBlocking(task, true)
+  return new BlockingRun(claim('task', task, true), undefined, true).complete() as Outcome<T>
 }
 
-function runBlocking<T>(task: TaskLike<T>, spins: boolean): Outcome<T> {
-  const iterator = claim('task', task, true)
-  if (iterator instanceof FakeSource) return iterator.runAlone(spins) as Outcome<T>
+class BlockingRun extends Run {
+  private outcome: Outcome<unknown> | undefined = undefined
+  private failure: Failure = undefined
 
-  let outcome: Outcome<T> | undefined
-  let failure: Failure
-  const run = new Run<T>(
-    new Scheduler(true, spins),
-    iterator,
-    (given) => (outcome = given),
-    (error) => (failure = { error }),
-  )
-  const outer = enter(run.root)
-  try {
-    run.poll()
-    while (!run.over) {
-      const step = run.scheduler.step()
-      if (step === POLL) run.poll()
-      else wait(run, step === PAUSE)
+  complete(): Outcome<unknown> {
+    const outer = enter(this.root)
+    try {
+      for (let action = poll(this.root, true); !this.over; action = poll(this.root)) {
+        if (action === Action.Wait) this.wait(native.runNextTimer(this.handle))
+        else if (action === Action.Pause) this.wait(0)
+      }
+    } catch (error) {
+      this.abandon(error)
+    } finally {
+      enter(outer)
     }
-  } catch (error) {
-    run.abandon(error)
-  } finally {
-    enter(outer)
+    if (this.failure !== undefined) throw this.failure.error
+    return this.outcome!
   }
-  if (failure !== undefined) throw failure.error
-  return outcome!
-}
 
-/** Serves this thread's pools, and unless it `pauses`, waits for them or for a timer. */
-function wait<T>(run: Run<T>, pauses: boolean): void {
-  const { simulation, spins } = run.scheduler
-  const ms = pauses ? 0 : run.scheduler.nextTimer()
-  // Outside the `try`: a drop that overflows the stack cannot be taken up by a second one.
-  if (ms === Infinity && !canWake()) return run.stop(deadlock(), true)
-  try {
-    if (ms < Infinity && simulation !== undefined) simulation.block(ms)
-    else block(spins ? 0 : ms)
-  } catch (error) {
-    run.stop(error, false)
+  protected resolve(outcome: Outcome<unknown>): void {
+    this.outcome = outcome
+  }
+
+  protected reject(error: unknown): void {
+    this.failure = { error }
+  }
+
+  /** Serves this thread's pools, and waits up to `ms` for them. */
+  private wait(ms: number): void {
+    // Outside the `try`: a drop that overflows the stack cannot be taken up by a second one.
+    if (ms === Infinity && !canWake()) return this.stop(deadlock(), true)
+    try {
+      if (ms < Infinity && this.simulation !== undefined) this.simulation.block(ms)
+      else block(this.spins ? 0 : ms)
+    } catch (error) {
+      this.stop(error, false)
+    }
   }
 }
 

@@ -1,5 +1,6 @@
-// A value stays in the channel until its receiver is polled, and with its sender until that is, so
-// dropping either loses nothing and sends nothing. Meanwhile a turn keeps its place.
+// A value stays with its sender until that is polled, and in the channel until its receiver is. So a
+// dropped sender sends nothing, and a dropped receiver loses nothing. Between a waiter's wake and
+// its poll, a slot or a value is reserved for it, so that no newcomer overtakes it.
 
 import { checkLimit } from '../check.js'
 import { WakepoolError } from '../errors.js'
@@ -8,64 +9,72 @@ import { Leaf } from './leaf.js'
 import { Queue } from './queue.js'
 import { SUSPENSION, type Suspension, type Task } from './task.js'
 
-/** A place in a `Line`. */
-class Ticket {
-  readonly fiber: Fiber
-  /** It has left the line with a value or a free slot set aside, and its fiber has been woken. */
-  called = false
-  previous: Ticket | undefined = undefined
-  next: Ticket | undefined = undefined
+/** A `send` or a `receive`. While it waits, it is a link in a `WaitList`. */
+abstract class Waiter<T, Result> extends Leaf<Result> {
+  declare protected readonly state: State<T>
+  /** The task that waits here, if it does. */
+  declare fiber: Fiber | undefined
+  /** It has left the list with a value or a free slot reserved, and its fiber has been woken. */
+  declare notified: boolean
+  declare earlier: Waiter<T, Result> | undefined
+  declare later: Waiter<T, Result> | undefined
 
-  constructor(fiber: Fiber) {
-    this.fiber = fiber
+  constructor(state: State<T>) {
+    super()
+    this.state = state
+    this.fiber = this.earlier = this.later = undefined
+    this.notified = false
   }
 }
 
 /** The tasks that wait for values, or those that wait for room: first come, first served. */
-class Line {
-  /** How many tickets have been called, and have not yet left. */
-  called = 0
-  private first: Ticket | undefined = undefined
-  private last: Ticket | undefined = undefined
+class WaitList<T, Result> {
+  /** How many waiters have been notified, and have not yet left. */
+  reserved = 0
+  private first: Waiter<T, Result> | undefined = undefined
+  private last: Waiter<T, Result> | undefined = undefined
 
-  join(fiber: Fiber): Ticket {
-    const ticket = new Ticket(fiber)
-    ticket.previous = this.last
-    if (this.last === undefined) this.first = ticket
-    else this.last.next = ticket
-    return (this.last = ticket)
+  join(waiter: Waiter<T, Result>, fiber: Fiber): Suspension {
+    waiter.fiber = fiber
+    waiter.earlier = this.last
+    if (this.last === undefined) this.first = waiter
+    else this.last.later = waiter
+    this.last = waiter
+    return SUSPENSION
   }
 
-  leave(ticket: Ticket): void {
-    if (ticket.called) this.called--
-    else this.unlink(ticket)
+  leave(waiter: Waiter<T, Result>): void {
+    if (waiter.notified) this.reserved--
+    else this.unlink(waiter)
+    waiter.fiber = undefined
+    waiter.notified = false
   }
 
-  /** Calls tickets until `supply` are out. */
-  call(supply: number): void {
-    for (let ticket; this.called < supply && (ticket = this.first) !== undefined;) {
-      this.unlink(ticket)
-      ticket.called = true
-      this.called++
-      ticket.fiber.wake()
+  /** Wakes waiters until `available` values or slots are reserved. */
+  notify(available: number): void {
+    for (let waiter; this.reserved < available && (waiter = this.first) !== undefined;) {
+      this.unlink(waiter)
+      waiter.notified = true
+      this.reserved++
+      waiter.fiber!.wake()
     }
   }
 
-  private unlink(ticket: Ticket): void {
-    const { previous, next } = ticket
-    if (previous === undefined) this.first = next
-    else previous.next = next
-    if (next === undefined) this.last = previous
-    else next.previous = previous
-    ticket.previous = ticket.next = undefined
+  private unlink(waiter: Waiter<T, Result>): void {
+    const { earlier, later } = waiter
+    if (earlier === undefined) this.first = later
+    else earlier.later = later
+    if (later === undefined) this.last = earlier
+    else later.earlier = earlier
+    waiter.earlier = waiter.later = undefined
   }
 }
 
 class State<T> {
   readonly capacity: number
   readonly values = new Queue<T>()
-  readonly senders = new Line()
-  readonly receivers = new Line()
+  readonly senders = new WaitList<T, void>()
+  readonly receivers = new WaitList<T, T>()
   closed = false
 
   constructor(capacity: number) {
@@ -74,20 +83,18 @@ class State<T> {
 
   trySend(value: T): boolean {
     if (this.closed) throw closed('Send before closing it.')
-    if (this.values.size + this.senders.called >= this.capacity) return false
+    if (this.values.size + this.senders.reserved >= this.capacity) return false
     this.values.push(value)
-    this.callReceivers()
+    this.notify()
     return true
   }
 
-  callSenders(): void {
-    this.senders.call(this.closed ? Infinity : this.capacity - this.values.size)
-  }
-
-  /** The rest learn of a close only when it is empty: one that was called may yet be dropped. */
-  callReceivers(): void {
+  /** Wakes those who can go on. Call after any change. */
+  notify(): void {
     const { size } = this.values
-    this.receivers.call(size === 0 && this.closed ? Infinity : size)
+    this.senders.notify(this.closed ? Infinity : this.capacity - size)
+    // The rest learn of a close only when it is empty: one that was notified may yet be dropped.
+    this.receivers.notify(this.closed && size === 0 ? Infinity : size)
   }
 }
 
@@ -95,68 +102,48 @@ function closed(advice: string): WakepoolError {
   return new WakepoolError('ERR_WAKEPOOL_CLOSED', `The channel is closed. ${advice}`)
 }
 
-class Send<T> extends Leaf<void> {
-  private readonly state: State<T>
+class Send<T> extends Waiter<T, void> {
   private value: T | undefined
-  private ticket: Ticket | undefined = undefined
 
   constructor(state: State<T>, value: T) {
-    super()
-    this.state = state
+    super(state)
     this.value = value
   }
 
   poll(fiber: Fiber): void | Suspension {
-    const { state, ticket } = this
-    if (ticket !== undefined) {
-      if (!ticket.called) return SUSPENSION
-      state.senders.leave(ticket)
-    }
-    if (state.trySend(this.value as T)) return (this.value = this.ticket = undefined)
-    this.ticket = state.senders.join(fiber)
-    return SUSPENSION
+    const { state } = this
+    if (this.notified) state.senders.leave(this)
+    else if (this.fiber !== undefined) return SUSPENSION
+    if (!state.trySend(this.value as T)) return state.senders.join(this, fiber)
+    this.value = undefined
   }
 
   override drop(): void {
-    this.state.senders.leave(this.ticket!)
-    this.value = this.ticket = undefined
-    this.state.callSenders()
+    this.value = undefined
+    this.state.senders.leave(this)
+    this.state.notify()
   }
 }
 
-class Receive<T> extends Leaf<T> {
-  private readonly state: State<T>
-  private ticket: Ticket | undefined = undefined
-
-  constructor(state: State<T>) {
-    super()
-    this.state = state
-  }
-
+class Receive<T> extends Waiter<T, T> {
   poll(fiber: Fiber): T | Suspension {
-    const { state, ticket } = this
+    const { state, notified } = this
     const { values, receivers } = state
-    if (ticket !== undefined) {
-      if (!ticket.called) return SUSPENSION
-      receivers.leave(ticket)
-      this.ticket = undefined
-    }
-    // A ticket that was called finds nothing if `drain` came first.
-    if (values.size > (ticket === undefined ? receivers.called : 0)) {
+    if (notified) receivers.leave(this)
+    else if (this.fiber !== undefined) return SUSPENSION
+    // One that was notified finds nothing if `drain` came first.
+    if (values.size > (notified ? 0 : receivers.reserved)) {
       const value = values.shift()
-      if (state.closed) state.callReceivers()
-      else state.callSenders()
+      state.notify()
       return value
     }
     if (state.closed && values.size === 0) throw closed('It has no more values: stop receiving.')
-    this.ticket = receivers.join(fiber)
-    return SUSPENSION
+    return receivers.join(this, fiber)
   }
 
   override drop(): void {
-    this.state.receivers.leave(this.ticket!)
-    this.ticket = undefined
-    this.state.callReceivers()
+    this.state.receivers.leave(this)
+    this.state.notify()
   }
 }
 
@@ -196,16 +183,13 @@ export class Channel<T = unknown> {
     const state = this.#state
     const values: T[] = []
     while (state.values.size > 0) values.push(state.values.shift())
-    state.callSenders()
-    state.callReceivers()
+    state.notify()
     return values
   }
 
   /** Ends sending. Receivers get what it holds, and then `ERR_WAKEPOOL_CLOSED`. */
   close(): void {
-    const state = this.#state
-    state.closed = true
-    state.callSenders()
-    state.callReceivers()
+    this.#state.closed = true
+    this.#state.notify()
   }
 }

@@ -1,104 +1,101 @@
-import { DROPPING, Family, THREW } from './fiber.js'
-import type { Ending, Failure, Fiber, Observer } from './fiber.js'
+import { native } from '../native.js'
+import { Action, Change } from './binding.js'
+import { type Ending, type Failure, type Fiber, type Observer, UNWINDING } from './fiber.js'
 import { Leaf, rethrow } from './leaf.js'
-import { dropChildren, pollTree } from './poll.js'
+import { dropDescendants, poll } from './poll.js'
 import { supersede } from './stack.js'
 import { SUSPENSION, type Suspension } from './task.js'
 
-/** Children get their fibers this many at a time, so that most of a crowd's are collected young. */
-export const BATCH = 1024
-
 /**
- * A task with children. Its first poll adds them. `pollTree` then polls them, and comes back to it
- * only when the family is closed: by the first failure, by `decide`, or because none is left.
+ * A task with children, each known by a `Key`. Its first poll spawns them. Rust then has them
+ * polled, and resumes the parent only when the outcome is decided, or when none is left.
  */
-export abstract class Combinator<T> extends Leaf<T> implements Observer {
-  declare protected family: Family | undefined
+export abstract class Combinator<T, Key> extends Leaf<T> implements Observer<Key> {
+  /** The fiber that waits here, from the first poll until the outcome is decided. */
+  declare protected parent: Fiber | undefined
   declare protected result: unknown
-  declare private failed: boolean
+  declare private state: 'new' | 'started' | 'failed'
+  /** From dropping the children that were left. */
+  declare private failure: Failure
 
   constructor() {
     super()
-    this.family = this.result = undefined
-    this.failed = false
+    this.parent = this.result = this.failure = undefined
+    this.state = 'new'
   }
 
-  /** Called at the first poll. */
-  protected abstract start(family: Family): void
+  /** How many pending polls end the wait. */
+  protected get polls(): number {
+    return Infinity
+  }
 
-  /** Hears of a child that returned, while the family is open. */
-  protected abstract returned(child: Fiber, value: unknown): void
+  /** Spawns the first children. */
+  protected abstract start(parent: Fiber): void
+
+  /** Hears of a child that returned before the outcome was decided. */
+  protected abstract returned(key: Key, value: unknown): void
 
   /** Makes the outcome, on the waiting task's stack. */
   protected conclude(result: unknown): T {
     return result as T
   }
 
-  /** Spawns up to `BATCH` of the children that have yet to start. */
-  protected spawnMore(_family: Family): void {}
-
-  /** Lets go of the children that have yet to start. */
-  protected discardRest(): void {}
-
-  review(family: Family): void {
-    this.spawnMore(family)
-    if (family.first === undefined) family.closed = true
-  }
-
-  ended(child: Fiber, how: Ending, result: unknown): void {
-    if (this.family!.closed) return
-    if (how === THREW) this.fail(result)
-    else this.returned(child, result)
-  }
-
   poll(fiber: Fiber): T | Suspension {
-    const family = this.family ?? this.open(fiber)
-    // A generator that is being dropped cannot be resumed, so the children are polled from here.
-    if ((fiber.flags & DROPPING) !== 0) {
-      for (let child; (child = family.nextToPoll()) !== undefined;) pollTree(child)
+    if (this.state === 'new') {
+      this.state = 'started'
+      // From here on there may be children to drop, even if the stack overflows.
+      fiber.awaited = this
+      if (!native.taskAwaitChildren(fiber.run.handle, fiber.id, this.polls)) {
+        throw new RangeError(
+          `Combinators nest more than ${native.MAX_TASK_DEPTH} deep. Is a recursion endless?`,
+        )
+      }
+      try {
+        this.start((this.parent = fiber))
+      } catch (error) {
+        this.fail(error)
+      }
+      // A generator that is being dropped cannot be resumed, so the children are polled from here.
+      if ((fiber.flags & UNWINDING) === 0 || poll(fiber) !== Action.Resume) return SUSPENSION
+      fiber.awaited = undefined
     }
-    if (!family.closed) {
-      fiber.children = family
-      return SUSPENSION
-    }
-
-    const { result, failed } = this
-    const failure = this.close(fiber)
+    const { result, failure } = this
+    const failed = this.state === 'failed'
+    this.parent = this.result = this.failure = undefined
     if (failure === undefined) return failed ? rethrow(result) : this.conclude(result)
     return rethrow(failed ? supersede(result, failure.error) : failure.error)
   }
 
+  ended(key: Key, how: Ending, result: unknown): void {
+    if (this.parent === undefined) return
+    if (how === 'threw') this.fail(result)
+    else if (how === 'returned') this.returned(key, result)
+  }
+
+  close(): void {
+    this.parent = undefined
+  }
+
+  dropChildren(fiber: Fiber): void {
+    this.close()
+    this.failure = dropDescendants(fiber)
+  }
+
   override drop(fiber: Fiber): void {
-    const failure = this.close(fiber)
+    this.close()
+    this.result = undefined
+    const failure = dropDescendants(fiber)
     if (failure !== undefined) throw failure.error
   }
 
   protected decide(result: unknown): void {
     this.result = result
-    this.family!.closed = true
+    this.parent?.run.post(Change.Close, this.parent)
+    this.close()
   }
 
-  protected fail(error: unknown): void {
-    this.failed = true
+  private fail(error: unknown): void {
+    this.state = 'failed'
     this.decide(error)
-  }
-
-  private open(fiber: Fiber): Family {
-    const family = (this.family = new Family(fiber, this))
-    try {
-      this.start(family)
-    } catch (error) {
-      this.close(fiber)
-      throw error
-    }
-    return family
-  }
-
-  private close(fiber: Fiber): Failure {
-    const family = this.family!
-    dropChildren(family)
-    this.discardRest()
-    this.family = this.result = fiber.children = undefined
-    return family.failure
   }
 }

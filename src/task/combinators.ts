@@ -1,7 +1,7 @@
 import { checkLimit, checkMs, checkOptions, wrongType } from '../check.js'
 import { WakepoolError } from '../errors.js'
-import { BATCH, Combinator } from './combinator.js'
-import { CHOSEN, type Family, type Fiber } from './fiber.js'
+import { Combinator } from './combinator.js'
+import type { Fiber } from './fiber.js'
 import { checkTask, claim } from './leaf.js'
 import { sleep } from './leaves.js'
 import { isTask, type Task, type TaskLike, type ValueOf } from './task.js'
@@ -17,41 +17,29 @@ function listTasks(tasks: Iterable<unknown>): unknown[] {
   return list
 }
 
-class Race<T> extends Combinator<T> {
-  declare private started: number
-
+class Race<T> extends Combinator<T, number> {
   constructor(tasks: unknown[]) {
     super()
     this.result = tasks
-    this.started = 0
   }
 
-  protected start(family: Family): void {
-    this.spawnMore(family)
-  }
-
-  protected override spawnMore(family: Family): void {
+  protected start(parent: Fiber): void {
+    const { run } = parent
     const tasks = this.result as unknown[]
-    const { blocks } = family.parent.scheduler
-    const end = Math.min(tasks.length, this.started + BATCH)
-    try {
-      for (; this.started < end; tasks[this.started++] = undefined) {
-        family.spawn(claim('Each of tasks', tasks[this.started], blocks), this)
-      }
-    } catch (error) {
-      this.fail(error)
+    for (let index = 0; index < tasks.length; tasks[index++] = undefined) {
+      run.spawn(parent, claim('Each of tasks', tasks[index], run.blocks), this, index)
     }
   }
 
-  protected returned(_child: Fiber, value: unknown): void {
+  protected returned(_index: number, value: unknown): void {
     this.decide(value)
   }
 }
 
 /** Starts as a race does. The emptied list of tasks then fills with their values. */
 class All<T> extends Race<T> {
-  protected override returned(child: Fiber, value: unknown): void {
-    ;(this.result as unknown[])[child.order] = value
+  protected override returned(index: number, value: unknown): void {
+    ;(this.result as unknown[])[index] = value
   }
 }
 
@@ -94,51 +82,45 @@ export type TimeoutOptions =
 
 const TIMEOUT_CHECKS = { ms: checkMs, polls: checkLimit }
 
-class Timeout<T> extends Combinator<T> {
+class Timeout<T> extends Combinator<T, 'task' | 'timer'> {
   private task: unknown
   private readonly ms: number
-  private readonly polls: number
-  private pendingPolls = 0
-  private limitReached: string | undefined = undefined
+  private readonly maxPolls: number
+  /** Neither wins if the polls run out. */
+  private winner: 'task' | 'timer' | undefined = undefined
 
   constructor(task: unknown, ms: number, polls: number) {
     super()
     this.task = task
     this.ms = ms
-    this.polls = polls
+    this.maxPolls = polls
   }
 
-  protected start(family: Family): void {
-    const { parent } = family
+  protected override get polls(): number {
+    return this.maxPolls
+  }
+
+  protected start(parent: Fiber): void {
+    const { run } = parent
     const { task } = this
     this.task = undefined
-    parent.flags |= CHOSEN
-    // As a child, the alarm takes its turn by deadline among the task's own timers.
-    if (this.ms < Infinity) family.spawn(sleep(this.ms)[Symbol.iterator](), this)
-    family.spawn(claim('task', task, parent.scheduler.blocks), this)
+    // As a child, the timer is ordered by its deadline among the task's own timers.
+    if (this.ms < Infinity) run.spawn(parent, sleep(this.ms)[Symbol.iterator](), this, 'timer')
+    run.spawn(parent, claim('task', task, run.blocks), this, 'task')
   }
 
-  protected returned(child: Fiber, value: unknown): void {
-    if (child.order === 0 && this.ms < Infinity) this.limitReached = `${this.ms} ms`
+  protected returned(winner: 'task' | 'timer', value: unknown): void {
+    this.winner = winner
     this.decide(value)
   }
 
-  override review(family: Family): void {
-    const { parent } = family
-    // One poll comes by more than once when a child of a group ends.
-    if (this.polls === Infinity || (parent.flags & CHOSEN) === 0) return
-    parent.flags &= ~CHOSEN
-    if (++this.pendingPolls === this.polls) {
-      this.limitReached = this.polls === 1 ? '1 poll' : `${this.polls} polls`
-      this.decide(undefined)
-    } else if (parent.scheduler.spins) parent.wake()
-  }
-
   protected override conclude(value: unknown): T {
-    if (this.limitReached === undefined) return value as T
+    if (this.winner === 'task') return value as T
+    const polls = this.polls === 1 ? '1 poll' : `${this.polls} polls`
+    const limit = this.winner === 'timer' ? `${this.ms} ms` : polls
     throw new WakepoolError(
       'ERR_WAKEPOOL_TIMEOUT',
-      `The task was still pending after ${this.limitReached}, and was dropped. ` +
+      `The task was still pending after ${limit}, and was dropped. ` +
         'Raise the timeout if it needs longer.',
     )
   }

@@ -1,11 +1,11 @@
 import { checkCount, checkOptions, checkString, wrongType } from '../check.js'
 import { WakepoolError } from '../errors.js'
 import { native } from '../native.js'
-import { block } from '../reactor.js'
+import { Change } from './binding.js'
 import { Channel } from './channel.js'
 import type { Fiber } from './fiber.js'
 import { Leaf } from './leaf.js'
-import { SUSPENSION, type Outcome, type Suspension } from './task.js'
+import { SUSPENSION, type Suspension } from './task.js'
 
 /** The options of a {@link FakeSource}. */
 export interface FakeSourceOptions {
@@ -34,7 +34,9 @@ const CHECKS = {
  * runTask(new FakeSource({ remaining: 4, name: 'disk' })) // { value: 'disk', polls: 5 }
  */
 export class FakeSource extends Leaf<string> {
-  // The Rust future is remade from this count for each call, so there is nothing to free.
+  // The Rust future lives in the task that waits for it, from the first poll to the last or a drop.
+  #waiter: Fiber | undefined = undefined
+  /** The count to start from, and later the count that the future left. */
   #remaining: number
   readonly #name: string
   readonly #channel: Channel | undefined
@@ -50,32 +52,31 @@ export class FakeSource extends Leaf<string> {
 
   /** How many more polls will be pending. */
   get remaining(): number {
-    return this.#remaining
+    const waiter = this.#waiter
+    if (waiter === undefined || waiter.run.over) return this.#remaining
+    return native.taskSourceRemaining(waiter.run.handle, waiter.id)
   }
 
-  /** @internal */
+  /** @internal Rust makes the later polls, and resumes the task only when the source has ended. */
   poll(fiber: Fiber): string | Suspension {
-    const remaining = fiber.scheduler.pollSource(fiber, this.#remaining)
-    if (remaining < 0) return this.#finish()
-    this.#remaining = remaining
-    return SUSPENSION
-  }
-
-  /** @internal With no generator to step, the whole run stays in Rust but for serving pools. */
-  runAlone(spins: boolean): Outcome<string> {
-    for (let polls = 0; ; block(0)) {
-      const run = native.sourceRun(this.#remaining, spins)
-      polls += run.polls
-      this.#remaining = run.remaining
-      if (run.ended) return { value: this.#finish(), polls }
+    const started = this.#waiter !== undefined
+    if (!started && !native.taskAwaitSource(fiber.run.handle, fiber.id, this.#remaining)) {
+      this.#waiter = fiber
+      return SUSPENSION
     }
-  }
-
-  #finish(): string {
+    this.#waiter = undefined
+    this.#remaining = 0
     if (this.#channel?.trySend(this.#name) !== false) return this.#name
     throw new WakepoolError(
       'ERR_WAKEPOOL_QUEUE_FULL',
       `The channel of FakeSource ${JSON.stringify(this.#name)} is full. Give it more capacity.`,
     )
+  }
+
+  /** @internal */
+  override drop(fiber: Fiber): void {
+    this.#remaining = this.remaining
+    this.#waiter = undefined
+    fiber.run.post(Change.StopWaiting, fiber)
   }
 }

@@ -1,13 +1,12 @@
 import { AsyncResource } from 'node:async_hooks'
 import { wrongType } from '../check.js'
 import { WakepoolError } from '../errors.js'
-import { BATCH, Combinator } from './combinator.js'
-import { DROPPED, RETURNED, THREW } from './fiber.js'
-import type { Ending, Family, Fiber, Observer } from './fiber.js'
+import { Change } from './binding.js'
+import { Combinator } from './combinator.js'
+import type { Ending, Fiber } from './fiber.js'
 import { claim, Leaf, rethrow } from './leaf.js'
 import { isAsync } from './misuse.js'
 import { cancel } from './poll.js'
-import { Queue } from './queue.js'
 import { SUSPENSION, type Suspension, type Task, type TaskLike } from './task.js'
 
 /** A task for the result of a group's child. Dropping this task leaves the child running. */
@@ -22,43 +21,30 @@ export interface Group {
   spawn<T>(task: TaskLike<T>): Child<T>
 }
 
-const UNSTARTED = -1
-const STARTED = -2
-
-class Spawned<T> extends Leaf<T> implements Child<T>, Observer {
-  declare private state: typeof UNSTARTED | typeof STARTED | Ending
-  /** By state: its iterator, its fiber, and then its value or error. */
-  declare private held: unknown
+class JoinHandle<T> extends Leaf<T> implements Child<T> {
+  declare private ending: Ending | undefined
+  /** The child's fiber until it ends, and then its value or error. */
+  declare fiberOrResult: unknown
   declare private waiter: Fiber | undefined
 
-  constructor(iterator: Iterator<unknown>) {
+  constructor() {
     super()
-    this.state = UNSTARTED
-    this.held = iterator
-    this.waiter = undefined
+    this.ending = this.fiberOrResult = this.waiter = undefined
   }
 
-  /** False if it was cancelled first. */
-  start(family: Family): boolean {
-    if (this.state !== UNSTARTED) return false
-    this.held = family.spawn(this.held as Iterator<unknown>, this)
-    this.state = STARTED
-    return true
-  }
-
-  ended(fiber: Fiber, how: Ending, result: unknown): void {
-    ;(fiber.siblings!.rule as GroupTask<unknown>).ended(fiber, how, result)
-    fiber.parent!.resume()
-    this.settle(how, result)
+  settle(how: Ending, result: unknown): void {
+    this.ending = how
+    this.fiberOrResult = result
+    this.waiter?.run.post(Change.WakeNow, this.waiter)
   }
 
   poll(fiber: Fiber): T | Suspension {
-    this.waiter = this.state < 0 ? fiber : undefined
-    if (this.state < 0) return SUSPENSION
-    const { held } = this
-    this.held = undefined
-    if (this.state === RETURNED) return held as T
-    if (this.state === THREW) rethrow(held)
+    this.waiter = this.ending === undefined ? fiber : undefined
+    if (this.ending === undefined) return SUSPENSION
+    const result = this.fiberOrResult
+    this.fiberOrResult = undefined
+    if (this.ending === 'returned') return result as T
+    if (this.ending === 'threw') rethrow(result)
     throw new WakepoolError(
       'ERR_WAKEPOOL_CANCELLED',
       'This child was cancelled, so it has no result. Do not wait for it, or catch this error.',
@@ -69,70 +55,57 @@ class Spawned<T> extends Leaf<T> implements Child<T>, Observer {
     this.waiter = undefined
   }
 
-  /** A child's failure drops the task that waits for it, which is the time to take its chain. */
+  /** A child's failure drops the task that waits for it, so its error takes the chain then. */
   protected override blame(): unknown {
-    return this.state === THREW ? this.held : super.blame()
+    return this.ending === 'threw' ? this.fiberOrResult : super.blame()
   }
 
   cancel(): void {
-    if (this.state === UNSTARTED) this.settle(DROPPED, undefined)
-    if (this.state !== STARTED) return
-    const fiber = this.held as Fiber
-    const failure = fiber.scheduler.context!.runInAsyncScope(cancel, undefined, fiber)
+    if (this.ending !== undefined) return
+    const fiber = this.fiberOrResult as Fiber
+    const failure = fiber.run.context!.runInAsyncScope(cancel, undefined, fiber, false)
     if (failure !== undefined) throw failure.error
-  }
-
-  private settle(how: Ending, result: unknown): void {
-    this.state = how
-    this.held = result
-    this.waiter?.resume()
   }
 }
 
-class GroupTask<T> extends Combinator<T> {
+/** Each child is known by its handle. The body has none. */
+class GroupTask<T> extends Combinator<T, JoinHandle<unknown> | undefined> {
   private body: ((group: Group) => unknown) | undefined
-  private readonly unstarted = new Queue<Spawned<unknown>>()
 
   constructor(body: (group: Group) => unknown) {
     super()
     this.body = body
   }
 
-  protected start(family: Family): void {
+  protected start(parent: Fiber): void {
+    const { run } = parent
     const body = this.body!
     this.body = undefined
-    const { scheduler } = family.parent
     // A child may be cancelled from any async context.
-    scheduler.context ??= new AsyncResource('wakepool.task')
+    run.context ??= new AsyncResource('wakepool.task')
     const group: Group = { spawn: (task) => this.spawn(task) }
     const task = isAsync(body) ? body : () => body(group)
-    family.host = family.spawn(claim('body', task, scheduler.blocks), this)
+    run.spawn(parent, claim('body', task, run.blocks), this, undefined, Change.SpawnBody)
   }
 
-  protected override spawnMore(family: Family): void {
-    const { unstarted } = this
-    for (let room = BATCH; room > 0 && unstarted.size > 0;) {
-      if (unstarted.shift().start(family)) room--
-    }
+  override ended(handle: JoinHandle<unknown> | undefined, how: Ending, result: unknown): void {
+    super.ended(handle, how, result)
+    handle?.settle(how, result)
   }
 
-  protected override discardRest(): void {
-    while (this.unstarted.size > 0) this.unstarted.shift().cancel()
-  }
-
-  protected returned(child: Fiber, value: unknown): void {
-    if (child === this.family!.host) this.result = value
+  protected returned(handle: JoinHandle<unknown> | undefined, value: unknown): void {
+    if (handle === undefined) this.result = value
   }
 
   private spawn<Value>(task: TaskLike<Value>): Child<Value> {
-    const { family } = this
-    if (family === undefined || family.closed) {
+    const { parent } = this
+    if (parent === undefined) {
       throw new TypeError('This group has ended, and no child may outlive it. Start a new group.')
     }
-    const child = new Spawned<Value>(claim('task', task, family.parent.scheduler.blocks))
-    this.unstarted.push(child)
-    family.parent.resume()
-    return child
+    const handle = new JoinHandle<Value>()
+    const { run } = parent
+    handle.fiberOrResult = run.spawn(parent, claim('task', task, run.blocks), this, handle)
+    return handle
   }
 }
 

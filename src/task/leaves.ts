@@ -1,9 +1,10 @@
 import { checkMs, wrongType } from '../check.js'
-import { TIMER_FIRED, type Fiber } from './fiber.js'
+import { native } from '../native.js'
+import { Change } from './binding.js'
+import type { Fiber } from './fiber.js'
 import { Leaf, rethrow } from './leaf.js'
 import { metAsync } from './misuse.js'
 import { isBlocking } from './poll.js'
-import { simulation } from './simulation.js'
 import { PENDING, SUSPENSION, type Pending, type Suspension, type Task } from './task.js'
 
 class YieldNow extends Leaf<void> {
@@ -17,14 +18,16 @@ class YieldNow extends Leaf<void> {
   }
 }
 
-/** Suspends once, so that other tasks get a turn. */
+/** Suspends once, so that other tasks can run. */
 export function yieldNow(): Task<void> {
   return new YieldNow()
 }
 
 class Sleep extends Leaf<void> {
-  /** -1 once the timer is set. */
-  private ms: number
+  /** Cleared when the timer is set. Rust resumes the task only once that has fired. */
+  private ms: number | undefined
+  /** While a simulation has the timer instead. */
+  private cancelSimulated: (() => void) | undefined = undefined
 
   constructor(ms: number) {
     super()
@@ -32,45 +35,32 @@ class Sleep extends Leaf<void> {
   }
 
   poll(fiber: Fiber): void | Suspension {
-    if (this.ms < 0) return (fiber.flags & TIMER_FIRED) === 0 ? SUSPENSION : undefined
-    fiber.flags &= ~TIMER_FIRED
-    this.setTimer(fiber, this.ms)
-    this.ms = -1
+    const { ms } = this
+    if (ms === undefined) return this.cancelSimulated === undefined ? undefined : SUSPENSION
+    const { run } = fiber
+    // A simulation orders each timer among its own events, unless the run blocks them all.
+    if (run.simulation !== undefined && !run.blocks && ms < Infinity) {
+      this.cancelSimulated = run.simulation.setTimer(() => {
+        this.cancelSimulated = undefined
+        fiber.wake()
+      }, ms)
+    } else {
+      run.syncClock()
+      native.taskAwaitTimer(run.handle, fiber.id, ms)
+    }
+    this.ms = undefined
     return SUSPENSION
   }
 
-  protected setTimer(fiber: Fiber, ms: number): void {
-    fiber.scheduler.setTimer(fiber, ms)
-  }
-
   override drop(fiber: Fiber): void {
-    fiber.scheduler.cancelTimer(fiber)
-  }
-}
-
-/** Shows a simulation each timer, where the scheduler would show it only the next. */
-class SimulatedSleep extends Sleep {
-  private cancel: (() => void) | undefined = undefined
-
-  protected override setTimer(fiber: Fiber, ms: number): void {
-    const { simulation, blocks } = fiber.scheduler
-    if (simulation === undefined || blocks || ms === Infinity) return super.setTimer(fiber, ms)
-    this.cancel = simulation.setTimer(() => {
-      fiber.flags |= TIMER_FIRED
-      fiber.wake()
-    }, ms)
-  }
-
-  override drop(fiber: Fiber): void {
-    if (this.cancel === undefined) super.drop(fiber)
-    else this.cancel()
+    this.cancelSimulated?.()
+    fiber.run.post(Change.StopWaiting, fiber)
   }
 }
 
 /** Suspends until `ms` milliseconds have passed since its first poll. */
 export function sleep(ms: number): Task<void> {
-  checkMs('ms', ms)
-  return simulation === undefined ? new Sleep(ms) : new SimulatedSleep(ms)
+  return new Sleep(checkMs('ms', ms))
 }
 
 /** Tells an executor that a pending leaf is worth polling again. */
@@ -103,7 +93,7 @@ class PollFn<T> extends Leaf<T> {
     } finally {
       if (!pending) this.clear()
       // Only this leaf and `timeout` can tell a needless poll, so only they get them from runLoop.
-      else if (fiber.scheduler.spins) fiber.wake()
+      else if (fiber.run.spins) fiber.wake()
     }
   }
 

@@ -1,8 +1,9 @@
-// Polls and drops trees of fibers. Both walk the tree in a loop, so its depth costs no stack.
+// Resumes and drops the fibers that Rust names. Neither recurses, so a deep tree costs no stack.
 
 import { WakepoolError } from '../errors.js'
-import { DOOMED, DROPPED, DROPPING, ENDED, HELD, RETURNED, RUNNING } from './fiber.js'
-import { SUSPENDED, THREW, type Ending, type Failure, type Family, type Fiber } from './fiber.js'
+import { native } from '../native.js'
+import { Action, buffer, Change, Slot } from './binding.js'
+import { CANCELLED, type Failure, type Fiber, SUSPENDED, UNWINDING } from './fiber.js'
 import { yieldedData } from './misuse.js'
 import { supersede } from './stack.js'
 import { SUSPENSION } from './task.js'
@@ -24,33 +25,37 @@ export function enter(fiber: Fiber | undefined): Fiber | undefined {
 
 /** Whether the innermost executor that is polling is `runTask` or `runLoop`. */
 export function isBlocking(): boolean {
-  return current !== undefined && current.scheduler.blocks
+  return current !== undefined && current.run.blocks
 }
 
-/** Polls `top` once, and within that poll its descendants that are ready. */
-export function pollTree(top: Fiber): void {
+/**
+ * Does as Rust says, and returns its last `Action`: `Wait`, `Yield` or `Pause`. `top` is the root,
+ * or a fiber that waits at a combinator while it unwinds. That fiber's code is on the stack, so
+ * where it would be resumed, this returns `Resume`.
+ */
+export function poll(top: Fiber, first = false): number {
+  const { run } = top
   const outer = current
+  const unwinding = (top.flags & UNWINDING) !== 0
   try {
-    for (let fiber = top; ;) {
-      fiber.flags |= RUNNING
-      const { children } = fiber
-      const child = children?.nextToPoll()
-      if (child !== undefined) {
-        fiber = child
-        continue
-      }
-      if (children === undefined || children.closed) {
-        // Here, because at the end of the parent's `yield*` chain the stack may be nearly full.
-        if (children !== undefined) dropChildren(children)
-        fiber.children = undefined
-        advance(fiber)
-        if (fiber.children !== undefined) continue
-      }
-      fiber.flags &= ~RUNNING
-      if ((fiber.flags & DOOMED) !== 0) abort(fiber)
-      if (fiber === top) return
-      fiber = fiber.parent!
+    if (first) resume(top)
+    if (!run.over) run.syncClock()
+    for (let { id } = top; !run.over;) {
+      buffer[Slot.Run] = run.handle
+      buffer[Slot.Task] = id
+      const action = native.runNext()
+      id = buffer[Slot.Task]!
+      const fiber = run.fibers[id]!
+      if (action === Action.Resume || action === Action.DropChildren) {
+        // Here, because at the end of the fiber's `yield*` chain the stack may be nearly full.
+        if (action === Action.DropChildren) fiber.awaited!.dropChildren!(fiber)
+        if (unwinding && fiber === top) return Action.Resume
+        resume(fiber)
+      } else if (action === Action.Drop) dropTree(fiber, true, undefined)
+      else if (action !== Action.Choose) return action
+      else run.post(Change.Choose, fiber, run.simulation!.choose(buffer[Slot.Choices]!))
     }
+    return Action.Wait
   } finally {
     current = outer
   }
@@ -64,34 +69,26 @@ function stepIterator(fiber: Fiber, returns: boolean): IteratorResult<unknown> {
 }
 
 /** Runs a fiber's own code until it suspends or ends. */
-function advance(fiber: Fiber): void {
+function resume(fiber: Fiber): void {
+  const { run } = fiber
   let step
   try {
     step = stepIterator(fiber, false)
   } catch (error) {
-    return finish(fiber, THREW, error)
+    release(fiber)
+    return run.end(fiber, 'threw', error)
   }
-  if (step.done) return finish(fiber, RETURNED, step.value)
-  if (step.value === SUSPENSION && (fiber.flags & SUSPENDED) !== 0) return
-  const error = yieldedData(step.value, fiber.scheduler.blocks)
-  const failure = unwind(fiber, undefined)
-  end(fiber, THREW, failure === undefined ? error : supersede(error, failure.error))
-}
-
-function finish(fiber: Fiber, how: Ending, result: unknown): void {
-  const failure = release(fiber)
-  if (how === THREW) end(fiber, THREW, result)
-  else if (failure !== undefined) end(fiber, THREW, failure.error)
-  else if ((fiber.flags & DOOMED) !== 0) end(fiber, DROPPED, undefined)
-  else end(fiber, RETURNED, result)
-}
-
-function end(fiber: Fiber, how: Ending, result: unknown): void {
-  fiber.flags = ENDED
-  fiber.iterator = fiber.children = undefined
-  fiber.siblings?.remove(fiber)
-  fiber.scheduler.remove(fiber)
-  fiber.observer.ended(fiber, how, result)
+  if (step.done) {
+    const failure = release(fiber)
+    if (failure !== undefined) run.end(fiber, 'threw', failure.error)
+    else if ((fiber.flags & CANCELLED) !== 0) run.end(fiber, 'dropped', undefined)
+    else run.end(fiber, 'returned', step.value)
+  } else if (step.value !== SUSPENSION || (fiber.flags & SUSPENDED) === 0) {
+    const error = yieldedData(step.value, run.blocks)
+    run.post(Change.Unwind, fiber)
+    const failure = unwind(fiber, undefined)
+    run.end(fiber, 'threw', failure === undefined ? error : supersede(error, failure.error))
+  }
 }
 
 /** Drops what a fiber is suspended at, if anything. */
@@ -112,7 +109,7 @@ export function release(fiber: Fiber): Failure {
  * its caller would carry on as if it had never been cancelled.
  */
 function unwind(fiber: Fiber, blame: unknown): Failure {
-  fiber.flags |= DROPPING
+  fiber.flags |= UNWINDING
   const outer = enter(fiber)
   let failure = release(fiber)
   for (let cuts = 0; cuts < MAX_CUTS; cuts++) {
@@ -140,62 +137,50 @@ function suspendedInDrop(): WakepoolError {
   )
 }
 
-/** Drops an idle fiber, innermost first. If `reports`, its observer gets a failure instead. */
-function dropTree(top: Fiber, reports: boolean, blame: unknown): Failure {
+/** Drops all that is below a fiber, innermost first. */
+export function dropDescendants(top: Fiber): Failure {
+  const { run } = top
+  const path = [top]
   let failure: Failure
-  for (let fiber = top; ;) {
-    fiber.flags |= DROPPING
-    const child = fiber.children?.nextToDrop()
-    if (child !== undefined) {
-      fiber = child
-      continue
+  top.awaited?.close?.()
+  while (!run.over) {
+    const fiber = path.at(-1)!
+    const mayHaveChildren = fiber === top || fiber.awaited?.close !== undefined
+    const id = mayHaveChildren ? native.taskChildToDrop(run.handle, fiber.id) : null
+    if (id !== null) {
+      run.fibers[id]!.awaited?.close?.()
+      path.push(run.fibers[id]!)
+    } else if (fiber === top) break
+    else {
+      const own = unwind(fiber, undefined)
+      failure ??= own
+      run.end(path.pop()!, 'dropped', undefined)
     }
-    const own = unwind(fiber, fiber === top ? blame : undefined)
-    failure ??= own
-    if (fiber === top) break
-    end(fiber, DROPPED, undefined)
-    fiber = fiber.parent!
   }
-  if (reports && failure !== undefined) end(top, THREW, failure.error)
-  else end(top, DROPPED, undefined)
   return failure
 }
 
-/** Drops what is left of a family whose parent is running. */
-export function dropChildren(family: Family): void {
-  for (let child; (child = family.nextToDrop()) !== undefined;) {
-    const own = dropTree(child, false, undefined)
-    family.failure ??= own
-  }
+function dropTree(top: Fiber, reports: boolean, blame: unknown): Failure {
+  const below = dropDescendants(top)
+  const own = unwind(top, blame)
+  const failure = below ?? own
+  if (reports && failure !== undefined) top.run.end(top, 'threw', failure.error)
+  else top.run.end(top, 'dropped', undefined)
+  return failure
 }
 
-/** Drops any fiber, from anywhere, and returns what its clean-up threw. */
-export function cancel(fiber: Fiber): Failure {
-  return dropWhenIdle(fiber, false, undefined)
-}
-
-/** As `cancel`, but what the clean-up throws goes to the fiber's observer. */
-export function abort(fiber: Fiber, blame?: unknown): void {
-  dropWhenIdle(fiber, true, blame)
-}
-
-function dropWhenIdle(fiber: Fiber, reports: boolean, blame: unknown): Failure {
-  if ((fiber.flags & (DROPPING | ENDED)) !== 0) return undefined
-  if ((fiber.flags & (RUNNING | HELD)) !== 0) {
-    fiber.flags |= DOOMED
-    return undefined
-  }
-  // A `finally` block may drop an ancestor, which must then wait for that block to end.
-  const held: Fiber[] = []
-  for (let up = fiber.parent; up !== undefined; up = up.parent) {
-    if ((up.flags & (RUNNING | HELD | DROPPING)) !== 0) break
-    up.flags |= HELD
-    held.push(up)
-  }
+/**
+ * Drops any fiber, from anywhere: now, or when its code has returned. Gives what the clean-up
+ * threw, and if `reports`, the fiber ends with that as its error. `blame` gets the fiber's chain.
+ */
+export function cancel(fiber: Fiber, reports: boolean, blame?: unknown): Failure {
+  const { run } = fiber
+  if (run.over || fiber.iterator === undefined) return undefined
+  fiber.flags |= CANCELLED
+  if (!native.taskBeginDrop(run.handle, fiber.id)) return undefined
   const failure = dropTree(fiber, reports, blame)
-  for (const ancestor of held) {
-    ancestor.flags &= ~HELD
-    if ((ancestor.flags & DOOMED) !== 0) abort(ancestor)
+  for (let id; !run.over && (id = native.runEndDrop(run.handle)) !== null;) {
+    dropTree(run.fibers[id]!, true, undefined)
   }
   return failure
 }

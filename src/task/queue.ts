@@ -11,13 +11,8 @@ export class Queue<T> {
   }
 
   /** The queue must not be empty. */
-  peek(): T {
-    return this.ring[this.head] as T
-  }
-
-  /** The queue must not be empty. */
   shift(): T {
-    const value = this.peek()
+    const value = this.ring[this.head] as T
     this.ring[this.head] = undefined
     this.head = (this.head + 1) & (this.ring.length - 1)
     this.size--

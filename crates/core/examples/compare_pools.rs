@@ -1,5 +1,5 @@
-//! Times tiny closures on `ThreadPool`, a textbook pool or rayon, for the benchmark. Takes the
-//! library, its threads and the closures in a batch, and prints the microseconds for each as JSON.
+//! Times tiny closures on `ThreadPool` or a textbook pool, for the benchmark. Takes the library,
+//! its threads and the closures in a batch, and prints the microseconds for each as JSON.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
@@ -79,13 +79,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 pool.send(Box::new(move || tally.subtract(n))).unwrap();
             });
         }
-        "rayon" => {
-            let pool = rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .build()?;
-            measure(size, |tally, n| pool.spawn(move || tally.subtract(n)));
-        }
-        _ => return Err("the library must be wakepool, textbook or rayon".into()),
+        _ => return Err("the library must be wakepool or textbook".into()),
     }
     Ok(())
 }

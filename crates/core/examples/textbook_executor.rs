@@ -1,13 +1,15 @@
-//! The benchmark's peer for `run_task`: an executor whose waker is a flag under a mutex, with a
-//! condition variable. Takes the polls in a round, and prints the microseconds for each as JSON.
+//! Times a `FakeSource` for the benchmark: under `run_task`, or under a textbook executor whose waker
+//! is a flag with a mutex and a condition variable. Takes the library and the polls in a round, and
+//! prints the microseconds for each poll as JSON.
 
+use std::num::NonZeroU64;
 use std::pin::pin;
 use std::sync::{Arc, Condvar, Mutex};
 use std::task::{Context, Wake, Waker};
 use std::time::{Duration, Instant};
 
 use cpu_time::ProcessTime;
-use wakepool_core::task::FakeSource;
+use wakepool_core::task::{FakeSource, run_task};
 
 #[derive(Default)]
 struct Signal {
@@ -26,7 +28,7 @@ impl Wake for Signal {
     }
 }
 
-fn count_polls(task: impl Future) -> u64 {
+fn textbook(task: impl Future) -> u64 {
     let signal = Arc::new(Signal::default());
     let waker = Waker::from(Arc::clone(&signal));
     let mut task = pin!(task);
@@ -45,16 +47,22 @@ fn count_polls(task: impl Future) -> u64 {
     }
 }
 
-/// The wall time and the CPU time that `polls` polls take.
-fn round(polls: u64) -> (Duration, Duration) {
-    let (wall, cpu) = (Instant::now(), ProcessTime::now());
-    assert_eq!(count_polls(FakeSource::new(polls - 1, "disk")), polls);
-    (wall.elapsed(), cpu.elapsed())
-}
-
-fn main() {
-    let polls = std::env::args().nth(1).map_or(Ok(500_000), |n| n.parse());
-    let polls: u64 = polls.ok().filter(|&n| n > 0).expect("a count of polls");
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let [library, polls] = &args[..] else {
+        return Err("usage: textbook_executor <library> <polls>".into());
+    };
+    let count_polls: fn(FakeSource<&'static str>) -> u64 = match library.as_str() {
+        "wakepool" => |source| run_task(source).polls,
+        "textbook" => textbook,
+        _ => return Err("the library must be wakepool or textbook".into()),
+    };
+    let polls = polls.parse::<NonZeroU64>()?.get();
+    let round = |polls: u64| {
+        let (wall, cpu) = (Instant::now(), ProcessTime::now());
+        assert_eq!(count_polls(FakeSource::new(polls - 1, "disk")), polls);
+        (wall.elapsed(), cpu.elapsed())
+    };
     round(polls.div_ceil(10));
     let start = Instant::now();
     let mut rounds = Vec::new();
@@ -65,4 +73,5 @@ fn main() {
     let (wall, cpu) = rounds[rounds.len() / 2];
     let [cost, cpu] = [wall, cpu].map(|time| time.as_secs_f64() * 1e6 / polls as f64);
     println!(r#"{{"cost":{cost},"cpu":{cpu}}}"#);
+    Ok(())
 }

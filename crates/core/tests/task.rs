@@ -2,16 +2,14 @@
 
 use std::future::poll_fn;
 use std::pin::pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::channel;
-use std::task::{Poll, Waker};
+use std::task::{Context, Poll, Wake, Waker};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use wakepool_core::task::{
-    Executor, FakeSource, Outcome, Scheduler, Step, Stint, TaskId, UnknownTask, Waiting, run_loop,
-    run_task, sleep,
-};
+use wakepool_core::task::{FakeSource, Outcome, run_loop, run_task, sleep};
 
 const MS: Duration = Duration::from_millis(1);
 
@@ -41,8 +39,8 @@ fn a_source_that_is_dropped_sends_nothing() {
     let (sender, records) = channel();
     {
         let mut source = pin!(FakeSource::new(2, "disk").sending_to(sender));
-        let mut executor = Executor::new(Waiting::Park);
-        assert!(executor.poll(source.as_mut()).is_pending());
+        let mut context = Context::from_waker(Waker::noop());
+        assert!(source.as_mut().poll(&mut context).is_pending());
         assert_eq!(source.remaining(), 1);
     }
     assert!(records.recv().is_err());
@@ -67,6 +65,31 @@ fn a_dropped_sleep_wakes_nobody() {
         sleep(20 * MS).await;
     });
     assert_eq!(outcome.polls, 2);
+}
+
+#[test]
+fn a_sleeper_is_woken_while_the_executor_is_busy() {
+    struct Flag(AtomicBool);
+    impl Wake for Flag {
+        fn wake(self: Arc<Self>) {
+            self.0.store(true, SeqCst);
+        }
+    }
+    let (flag, mut timer) = (Arc::new(Flag(AtomicBool::new(false))), pin!(sleep(MS)));
+    let waker = Waker::from(Arc::clone(&flag));
+    assert!(
+        timer
+            .as_mut()
+            .poll(&mut Context::from_waker(&waker))
+            .is_pending()
+    );
+    let start = Instant::now();
+    run_task(async {
+        while !flag.0.load(SeqCst) {
+            assert!(start.elapsed() < 20_000 * MS);
+            FakeSource::new(1, ()).await;
+        }
+    });
 }
 
 #[test]
@@ -96,90 +119,4 @@ fn a_wake_from_another_thread_is_never_lost() {
             assert_eq!(outcome.polls, 2);
         });
     }
-}
-
-#[test]
-fn a_run_with_a_limit_returns_and_can_go_on() {
-    let mut source = pin!(FakeSource::new(10_000, ()));
-    let mut executor = Executor::new(Waiting::Park);
-    let stopped = executor.run_until(source.as_mut(), Some(Instant::now()));
-    assert!(stopped.is_pending());
-    assert!(executor.run_until(source, None).is_ready());
-    assert_eq!(executor.polls(), 10_001);
-}
-
-#[test]
-fn a_stint_has_room_for_one_poll_and_then_ends_on_time() {
-    let mut stint = Stint::new(MS);
-    assert!(!stint.is_over());
-    thread::sleep(2 * MS);
-    assert!(stint.is_over());
-    stint.renew();
-    assert!(!stint.is_over());
-}
-
-/// The root has children 1, 2 and 3, and 4 is a child of 3.
-fn tree(waiting: Waiting) -> Scheduler {
-    let mut scheduler = Scheduler::new(waiting);
-    for (id, parent, order) in [(1, 0, 0), (2, 0, 1), (3, 0, 2), (4, 3, 9)] {
-        scheduler.add(id, parent, order).unwrap();
-    }
-    scheduler
-}
-
-fn step(scheduler: &mut Scheduler, now: Instant) -> Option<Vec<TaskId>> {
-    let polls = scheduler.step(|| now) == Step::Poll;
-    polls.then(|| scheduler.ready().map(|ready| ready.id).collect())
-}
-
-#[test]
-fn wakes_merge_and_reach_ancestors_in_order() {
-    let (mut scheduler, now) = (tree(Waiting::Park), Instant::now());
-    for id in [4, 1, 4, 1] {
-        scheduler.wake(id).unwrap();
-    }
-    assert_eq!(step(&mut scheduler, now), Some(vec![1, 3, 4]));
-    assert_eq!(step(&mut scheduler, now), None);
-    assert_eq!(scheduler.polls(), 2);
-}
-
-#[test]
-fn timers_follow_wakes_by_deadline() {
-    let (mut scheduler, now) = (tree(Waiting::Park), Instant::now());
-    scheduler.set_timer(1, Some(now + 2 * MS)).unwrap();
-    scheduler.set_timer(2, Some(now + MS)).unwrap();
-    assert_eq!(step(&mut scheduler, now), None);
-    assert_eq!(scheduler.next_deadline(), Some(now + MS));
-    scheduler.wake(3).unwrap();
-    assert_eq!(step(&mut scheduler, now + 2 * MS), Some(vec![3, 2, 1]));
-    let fired = scheduler.ready().map(|ready| ready.timer_fired);
-    assert!(fired.eq([false, true, true]));
-}
-
-#[test]
-fn a_removed_task_leaves_no_wake_or_timer_to_its_successor() {
-    let (mut scheduler, now) = (tree(Waiting::Park), Instant::now());
-    scheduler.wake(2).unwrap();
-    scheduler.set_timer(2, Some(now)).unwrap();
-    scheduler.remove(2).unwrap();
-    scheduler.add(2, 0, 3).unwrap();
-    assert_eq!(step(&mut scheduler, now), None);
-    assert_eq!(scheduler.next_deadline(), None);
-}
-
-#[test]
-fn a_spinning_scheduler_polls_while_a_timer_is_pending() {
-    let (mut scheduler, now) = (tree(Waiting::Spin), Instant::now());
-    scheduler.set_timer(1, Some(now + MS)).unwrap();
-    assert_eq!(step(&mut scheduler, now), Some(vec![]));
-}
-
-#[test]
-fn a_bad_id_is_an_error_and_a_circle_of_parents_is_no_hang() {
-    let mut scheduler = tree(Waiting::Park);
-    assert_eq!(scheduler.wake(9), Err(UnknownTask(9)));
-    assert_eq!(scheduler.add(9, 0, 0), Err(UnknownTask(9)));
-    scheduler.add(3, 4, 2).unwrap();
-    scheduler.wake(3).unwrap();
-    assert_eq!(step(&mut scheduler, Instant::now()), Some(vec![3, 4]));
 }

@@ -14,5 +14,5 @@ pub mod seat;
 mod spares;
 mod summons;
 pub mod task;
-mod task_mailbox;
+mod task_buffer;
 mod wire;

@@ -1,271 +1,258 @@
-//! Schedulers for JavaScript's tasks, and `FakeSource`.
+//! A thread's task scheduler. `src/task/run.ts` is the other end.
 //!
-//! One scheduler on a thread is selected, and most calls go to that one: napi-rs makes a call without
-//! arguments much cheaper. Changes to it wait in its mailbox, and each call applies them first.
-//! `src/task/scheduler.ts` is the other end.
+//! Changes that need no answer wait in a buffer, and every call here applies them first.
 
-use std::cell::{Cell, RefCell};
-use std::pin::pin;
-use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::cell::RefCell;
 
 use napi::bindgen_prelude::Unknown;
 use napi::{Env, Error, Result, Status};
 use napi_derive::napi;
-use wakepool_core::task::{
-    Executor, FakeSource, Ready, Scheduler, Step, Stint, UnknownTask, Waiting,
-};
+use wakepool_core::task::{FakeSource, MAX_DEPTH, Next, ROOT, Run, RunOptions, Scheduler};
 
-use crate::handles::Handles;
-use crate::task_mailbox::Mailbox;
+use crate::task_buffer::{Buffer, TaskSlot};
 
-// A change is a task's id, shifted left by two, with one of these. ADD is followed by the parent
-// and the order.
-const WAKE: u32 = 0;
-const ADD: u32 = 1;
-const REMOVE: u32 = 2;
-const CANCEL_TIMER: u32 = 3;
+/// How deep combinators may nest.
+#[napi]
+pub const MAX_TASK_DEPTH: u32 = MAX_DEPTH;
 
-// What `schedulerStep` returns when there is to be no poll.
-const WAIT: i32 = -1;
-const PAUSE: i32 = -2;
+/// The id of the task that a run starts with.
+#[napi]
+pub const ROOT_TASK: u32 = ROOT;
 
-/// What the schedulers of one copy of the JavaScript share.
-#[derive(Clone)]
-struct Host {
-    mailbox: Mailbox,
-    event_loop: Rc<RefCell<Stint>>,
+/// What JavaScript tells the scheduler about a task.
+#[napi]
+#[derive(Clone, Copy)]
+pub enum TaskChange {
+    /// The next poll is to reach it.
+    Wake,
+    /// The poll under way is to reach it if it still can, or else the next.
+    WakeNow,
+    /// It has a new child, whose id is the argument.
+    Spawn,
+    /// The same, for a group's body.
+    SpawnBody,
+    End,
+    /// Its children are to be polled no more.
+    Close,
+    /// It has let go of its timer or source.
+    StopWaiting,
+    /// It has failed without throwing, and its clean-up is about to run.
+    Unwind,
+    /// The argument is the index of the ready child that a simulation chose.
+    Choose,
+    /// Its run is to be queued on the event loop.
+    Schedule,
 }
 
-struct Hosted {
+/// What JavaScript does next. `wakepool_core::task::Next` says what each means.
+#[napi]
+pub enum TaskAction {
+    Resume,
+    DropChildren,
+    Drop,
+    Choose,
+    Wait,
+    Yield,
+    Pause,
+}
+
+#[derive(Default)]
+struct State {
     scheduler: Scheduler,
-    mailbox: Mailbox,
-    stint: Rc<RefCell<Stint>>,
-    blocks: bool,
-    clock: Clock,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Clock {
-    Real,
-    Virtual { zero: Instant, now: Instant },
-}
-
-impl Clock {
-    fn now(self) -> Instant {
-        match self {
-            Self::Real => Instant::now(),
-            Self::Virtual { now, .. } => now,
-        }
-    }
+    buffer: Option<Buffer>,
 }
 
 thread_local! {
-    static HOSTS: Handles<Host> = const { Handles::new() };
-    static SCHEDULERS: Handles<Hosted> = const { Handles::new() };
-    static SELECTED: Cell<Option<u32>> = const { Cell::new(None) };
-    /// Lends its waker to the sources that are polled as part of a tree.
-    static SOURCE_POLLER: RefCell<Executor> = RefCell::new(Executor::new(Waiting::Park));
-}
-
-type Applied<T> = std::result::Result<T, UnknownTask>;
-
-impl Hosted {
-    #[inline]
-    fn apply_changes(&mut self) -> Applied<()> {
-        let mut changes = self.mailbox.take();
-        while let Some(change) = changes.next() {
-            let id = change >> 2;
-            match change & 3 {
-                WAKE => self.scheduler.wake(id)?,
-                ADD => {
-                    let (parent, order) = changes.next().zip(changes.next()).unwrap_or_default();
-                    self.scheduler.add(id, parent, order)?;
-                }
-                REMOVE => self.scheduler.remove(id)?,
-                CANCEL_TIMER.. => self.scheduler.set_timer(id, None)?,
-            }
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn reply(&self, from: usize) {
-        let encode = |Ready { id, timer_fired }| (id << 1 | u32::from(timer_fired)) as i32;
-        let ready = self.scheduler.ready().skip(from);
-        self.mailbox.reply(ready.map(encode));
-    }
+    static STATE: RefCell<State> = RefCell::default();
 }
 
 #[inline]
-fn with_selected<R>(act: impl FnOnce(&mut Hosted) -> Applied<R>) -> Result<R> {
-    let scheduler = SELECTED.get().unwrap_or(u32::MAX);
-    let apply_and_act = |hosted: &mut Hosted| hosted.apply_changes().and_then(|()| act(hosted));
-    let acted = SCHEDULERS.with(|all| all.with(scheduler, apply_and_act))?;
-    acted.map_err(|unknown| Error::new(Status::InvalidArg, unknown.to_string()))
-}
-
-fn waiting(spins: bool) -> Waiting {
-    if spins { Waiting::Spin } else { Waiting::Park }
-}
-
-/// None if that is later than a clock can tell.
-fn after(start: Instant, ms: f64) -> Option<Instant> {
-    start.checked_add(Duration::try_from_secs_f64(ms / 1e3).ok()?)
-}
-
-/// Makes a host for schedulers. `mailbox` must be over a `SharedArrayBuffer`.
-#[napi(catch_unwind)]
-pub fn task_host_create(
-    env: &Env,
-    #[napi(ts_arg_type = "Int32Array")] mailbox: Unknown,
-) -> Result<u32> {
-    let host = Host {
-        mailbox: Mailbox::new(env, mailbox)?,
-        event_loop: Rc::new(RefCell::new(Stint::new(Stint::EVENT_LOOP))),
-    };
-    Ok(HOSTS.with(|all| all.insert(host)))
-}
-
-/// Tells the host's schedulers that the event loop has had a turn.
-#[napi(catch_unwind)]
-pub fn task_host_renew(host: u32) -> Result<()> {
-    HOSTS.with(|all| all.with(host, |host| host.event_loop.borrow_mut().renew()))
-}
-
-/// Makes a scheduler. Those that do not block share one stint between turns of the event loop.
-#[napi(catch_unwind)]
-pub fn scheduler_create(host: u32, blocks: bool, spins: bool) -> Result<u32> {
-    let host = HOSTS.with(|all| all.with(host, |host| host.clone()))?;
-    let stint = match blocks {
-        true => Rc::new(RefCell::new(Stint::new(Stint::BLOCKING))),
-        false => host.event_loop,
-    };
-    let hosted = Hosted {
-        scheduler: Scheduler::new(waiting(spins)),
-        mailbox: host.mailbox,
-        stint,
-        blocks,
-        clock: Clock::Real,
-    };
-    Ok(SCHEDULERS.with(|all| all.insert(hosted)))
-}
-
-/// Frees a scheduler, and returns its count of polls.
-#[napi(catch_unwind)]
-pub fn scheduler_close(scheduler: u32) -> Result<f64> {
-    let hosted = SCHEDULERS.with(|all| all.remove(scheduler))?;
-    if SELECTED.get() == Some(scheduler) {
-        SELECTED.set(None);
-        hosted.mailbox.address(None);
+fn apply(scheduler: &mut Scheduler, [change, id, task, argument]: [u32; 4]) -> Option<()> {
+    use TaskChange::*;
+    const BY_NUMBER: &[TaskChange] = &[
+        Wake,
+        WakeNow,
+        Spawn,
+        SpawnBody,
+        End,
+        Close,
+        StopWaiting,
+        Unwind,
+        Choose,
+        Schedule,
+    ];
+    let run = scheduler.run(id)?;
+    match BY_NUMBER.get(change as usize)? {
+        Wake => run.wake(task),
+        WakeNow => run.wake_now(task),
+        Spawn => run.spawn(task, argument),
+        SpawnBody => run.spawn_body(task, argument),
+        End => run.end(task),
+        Close => run.close(task),
+        StopWaiting => run.stop_waiting(task),
+        Unwind => run.unwind(task),
+        Choose => run.choose(task, argument),
+        Schedule => scheduler.schedule(id),
     }
-    Ok(hosted.scheduler.polls() as f64)
+    Some(())
 }
 
-/// Applies any waiting changes, and selects `scheduler`. Its mailbox then names it, and is empty.
-#[napi(catch_unwind)]
-pub fn scheduler_select(scheduler: u32) -> Result<()> {
-    let mailbox = SCHEDULERS.with(|all| all.with(scheduler, |hosted| hosted.mailbox))?;
-    if SELECTED.get().is_some() {
-        with_selected(|hosted| Ok(hosted.mailbox))?.address(None);
+/// Applies the waiting changes, and then acts. `None` from `act` means that an id was unknown.
+#[inline]
+fn with_state<R>(act: impl FnOnce(&mut State) -> Option<R>) -> Result<R> {
+    let outcome = STATE.with_borrow_mut(|state| {
+        if let Some(buffer) = &state.buffer {
+            for change in buffer.take_changes() {
+                apply(&mut state.scheduler, change);
+            }
+        }
+        act(state)
+    });
+    outcome.ok_or_else(|| Error::new(Status::InvalidArg, "unknown run, task or event loop"))
+}
+
+#[inline]
+fn with_run<R>(run: u32, act: impl FnOnce(&mut Run) -> R) -> Result<R> {
+    with_state(|state| state.scheduler.run(run).map(act))
+}
+
+/// The thread's one buffer, which every copy of the JavaScript shares. See `TaskSlot`.
+#[napi(catch_unwind, ts_return_type = "Int32Array")]
+pub fn task_buffer(env: &Env) -> Result<Unknown<'_>> {
+    if let Some(array) = STATE.with_borrow(|state| Some(state.buffer.as_ref()?.array(env))) {
+        return array;
     }
-    SELECTED.set(Some(scheduler));
-    mailbox.address(Some(scheduler));
-    Ok(())
+    // Outside the borrow, since it runs JavaScript.
+    let buffer = Buffer::new(env)?;
+    STATE.with_borrow_mut(|state| state.buffer.get_or_insert(buffer).array(env))
 }
 
-/// Returns -1 to wait, -2 to give the thread a turn, or else how many tasks are ready for a poll.
-/// The first of those are in the mailbox: each an id, shifted left, with 1 if its timer fired.
+/// Empties the buffer.
 #[napi(catch_unwind)]
-pub fn scheduler_step() -> Result<i32> {
-    with_selected(|hosted| {
-        let clock = hosted.clock;
-        let mut stint = hosted.stint.borrow_mut();
-        let pauses = clock == Clock::Real && stint.is_over();
-        if !pauses && hosted.scheduler.step(|| clock.now()) == Step::Poll {
-            hosted.reply(0);
-            return Ok(hosted.scheduler.ready().len() as i32);
-        }
-        if hosted.blocks {
-            stint.renew();
-        }
-        Ok(if pauses { PAUSE } else { WAIT })
+pub fn task_flush() -> Result<()> {
+    with_state(|_| Some(()))
+}
+
+/// Makes a queue for the runs that wait on the event loop.
+#[napi(catch_unwind)]
+pub fn event_loop_create() -> Result<u32> {
+    with_state(|state| Some(state.scheduler.add_event_loop()))
+}
+
+/// Starts a new time slice. Call when the event loop has done its other work.
+#[napi(catch_unwind)]
+pub fn event_loop_renew_slice(event_loop: u32) -> Result<()> {
+    with_state(|state| state.scheduler.renew_slice(event_loop))
+}
+
+/// The run to poll now.
+#[napi(catch_unwind)]
+pub fn event_loop_next_run(event_loop: u32) -> Result<Option<u32>> {
+    with_state(|state| Some(state.scheduler.next_run(event_loop)))
+}
+
+/// Makes a run, whose root the caller resumes first. With no event loop, it blocks.
+#[napi(catch_unwind)]
+pub fn run_create(event_loop: Option<u32>, spins: bool, simulated: bool) -> Result<u32> {
+    let options = RunOptions {
+        event_loop,
+        spins,
+        simulated,
+    };
+    with_state(|state| state.scheduler.add_run(options))
+}
+
+/// Frees a run, and returns its count of polls.
+#[napi(catch_unwind)]
+pub fn run_close(run: u32) -> Result<f64> {
+    with_state(|state| Some(state.scheduler.remove_run(run)?.polls() as f64))
+}
+
+/// Says what to do next. Its arguments are in the buffer, which makes the call much cheaper.
+#[napi(catch_unwind)]
+pub fn run_next() -> Result<TaskAction> {
+    with_state(|State { scheduler, buffer }| {
+        let buffer = buffer.as_ref()?;
+        let next = scheduler.next(buffer.get(TaskSlot::Run), buffer.get(TaskSlot::Task))?;
+        let (action, task) = match next {
+            Next::Resume(task) => (TaskAction::Resume, task),
+            Next::DropChildren(task) => (TaskAction::DropChildren, task),
+            Next::Drop(task) => (TaskAction::Drop, task),
+            Next::Choose { parent, count } => {
+                buffer.set(TaskSlot::Choices, count);
+                (TaskAction::Choose, parent)
+            }
+            Next::Wait => (TaskAction::Wait, ROOT),
+            Next::Yield => (TaskAction::Yield, ROOT),
+            Next::Pause => (TaskAction::Pause, ROOT),
+        };
+        buffer.set(TaskSlot::Task, task);
+        Some(action)
     })
 }
 
-/// Fills the mailbox with the last step's tasks, starting at `from`.
+/// Whether a wake has come since the run's last poll began.
 #[napi(catch_unwind)]
-pub fn scheduler_ready(from: u32) -> Result<()> {
-    with_selected(|hosted| {
-        hosted.reply(from as usize);
-        Ok(())
-    })
-}
-
-/// Wakes a task in `ms` milliseconds.
-#[napi(catch_unwind)]
-pub fn scheduler_set_timer(task: u32, ms: f64) -> Result<()> {
-    with_selected(|hosted| {
-        hosted
-            .scheduler
-            .set_timer(task, after(hosted.clock.now(), ms))
-    })
+pub fn run_is_woken(run: u32) -> Result<bool> {
+    with_run(run, |run| run.is_woken())
 }
 
 /// The milliseconds until the next timer, or `Infinity`.
 #[napi(catch_unwind)]
-pub fn scheduler_next_timer() -> Result<f64> {
-    with_selected(|hosted| {
-        let deadline = hosted.scheduler.next_deadline();
-        let wait = deadline.map(|deadline| deadline - hosted.clock.now());
-        Ok(wait.map_or(f64::INFINITY, |wait| wait.as_nanos() as f64 / 1e6))
+pub fn run_next_timer(run: u32) -> Result<f64> {
+    with_run(run, |run| run.next_timer().unwrap_or(f64::INFINITY))
+}
+
+/// Moves a simulated run's clock.
+#[napi(catch_unwind)]
+pub fn run_set_clock(run: u32, ms: f64) -> Result<()> {
+    with_run(run, |run| run.set_clock(ms))
+}
+
+/// Has a task wait for the children that it spawns next, for `polls` pending polls at most.
+/// False if it is nested too deep.
+#[napi(catch_unwind)]
+pub fn task_await_children(run: u32, task: u32, polls: f64) -> Result<bool> {
+    let polls = polls.is_finite().then_some(polls as u64);
+    with_run(run, |run| run.await_children(task, polls))
+}
+
+/// Has a task wait for `ms` milliseconds.
+#[napi(catch_unwind)]
+pub fn task_await_timer(run: u32, task: u32, ms: f64) -> Result<()> {
+    with_run(run, |run| run.await_timer(task, ms))
+}
+
+/// Has a task wait for a new `FakeSource`, and polls that once. True if it has ended already.
+#[napi(catch_unwind)]
+pub fn task_await_source(run: u32, task: u32, remaining: f64) -> Result<bool> {
+    let source = FakeSource::new(remaining as u64, ());
+    with_run(run, |run| run.await_source(task, source))
+}
+
+/// The count of the `FakeSource` that a task waits for, or 0 if that has ended.
+#[napi(catch_unwind)]
+pub fn task_source_remaining(run: u32, task: u32) -> Result<f64> {
+    with_run(run, |run| {
+        run.source(task).map_or(0, FakeSource::remaining) as f64
     })
 }
 
-/// Gives a scheduler a virtual clock that reads `ms`. From then on it never pauses.
+/// True if the task is to be dropped now, and `runEndDrop` then called. If not, its drop is under
+/// way, or has been deferred.
 #[napi(catch_unwind)]
-pub fn scheduler_set_clock(ms: f64) -> Result<()> {
-    with_selected(|hosted| {
-        let zero = match hosted.clock {
-            Clock::Real => Instant::now(),
-            Clock::Virtual { zero, .. } => zero,
-        };
-        let now = after(zero, ms).unwrap_or(zero);
-        hosted.clock = Clock::Virtual { zero, now };
-        Ok(())
-    })
+pub fn task_begin_drop(run: u32, task: u32) -> Result<bool> {
+    with_run(run, |run| run.begin_drop(task))
 }
 
-/// Polls a `FakeSource` once, as `task`. Returns its new `remaining`, or -1 if it has ended.
+/// The child to drop next.
 #[napi(catch_unwind)]
-pub fn source_poll(task: u32, remaining: f64) -> Result<f64> {
-    let mut source = pin!(FakeSource::new(remaining as u64, ()));
-    let (ended, woken) = SOURCE_POLLER
-        .with_borrow_mut(|poller| (poller.poll(source.as_mut()).is_ready(), poller.take_wake()));
-    if woken {
-        with_selected(|hosted| hosted.scheduler.wake(task))?;
-    }
-    let remaining = source.remaining() as f64;
-    Ok(if ended { -1.0 } else { remaining })
+pub fn task_child_to_drop(run: u32, task: u32) -> Result<Option<u32>> {
+    with_run(run, |run| run.child_to_drop(task))
 }
 
-/// How far `sourceRun` got.
-#[napi(object)]
-pub struct SourceRun {
-    pub polls: f64,
-    pub remaining: f64,
-    pub ended: bool,
-}
-
-/// Runs a `FakeSource` on an executor of its own, for one stint at most.
+/// Ends the innermost drop. Gives a task whose drop had to wait for it, and has now begun.
 #[napi(catch_unwind)]
-pub fn source_run(remaining: f64, spins: bool) -> SourceRun {
-    let mut source = pin!(FakeSource::new(remaining as u64, ()));
-    let mut executor = Executor::new(waiting(spins));
-    let limit = Instant::now() + Stint::BLOCKING;
-    SourceRun {
-        ended: executor.run_until(source.as_mut(), Some(limit)).is_ready(),
-        polls: executor.polls() as f64,
-        remaining: source.remaining() as f64,
-    }
+pub fn run_end_drop(run: u32) -> Result<Option<u32>> {
+    with_run(run, Run::end_drop)
 }

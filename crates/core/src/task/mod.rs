@@ -1,17 +1,24 @@
 //! Executors, and what tasks wait for.
 //!
-//! [`Executor`] polls a Rust future. [`Scheduler`] makes the same decisions for a tree of tasks
-//! that its caller polls, as JavaScript must for its generators.
+//! [`run_task`] and [`run_loop`] poll a Rust future. A [`Scheduler`] makes the same decisions for
+//! tasks that only its caller can resume, such as JavaScript's generators.
 
+mod dropping;
 mod executor;
 mod fake_source;
+mod local_waker;
+mod polling;
+mod run;
 mod scheduler;
 mod sleep;
-mod stint;
+mod time_slice;
 mod timers;
+mod tree;
 
-pub use executor::{Executor, Outcome, Waiting, run_loop, run_task};
+pub use executor::{Outcome, run_loop, run_task};
 pub use fake_source::FakeSource;
-pub use scheduler::{Ready, Scheduler, Step, TaskId, UnknownTask};
+pub use polling::Next;
+pub use run::Run;
+pub use scheduler::{EventLoopId, RunId, RunOptions, Scheduler};
 pub use sleep::{Sleep, sleep};
-pub use stint::Stint;
+pub use tree::{MAX_DEPTH, ROOT, TaskId};

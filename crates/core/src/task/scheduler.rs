@@ -1,206 +1,175 @@
-use std::fmt;
+//! A thread's runs: which is polled next, and for how long.
+
+use std::collections::VecDeque;
+use std::mem::replace;
 use std::time::Instant;
 
-use super::Waiting;
-use super::timers::{TimerKey, Timers};
+use slab::Slab;
 
-/// Any more stay due for the next poll, so that a crowd of timers cannot make one poll long.
-const MAX_TIMERS_PER_POLL: usize = 1024;
+use super::polling::Next;
+use super::run::Run;
+use super::time_slice::TimeSlice;
+use super::tree::{ROOT, TaskId};
 
-/// A task's place in a [`Scheduler`]. The caller picks it: one that was removed, or the next unused.
-pub type TaskId = u32;
+pub type RunId = u32;
+pub type EventLoopId = u32;
 
-/// An id that names no task.
-#[derive(Debug, PartialEq, Eq)]
-pub struct UnknownTask(pub TaskId);
-
-impl fmt::Display for UnknownTask {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "unknown task: {}", self.0)
-    }
+#[derive(Clone, Copy, Default)]
+pub struct RunOptions {
+    /// Where the run waits. With none, it blocks its thread.
+    pub event_loop: Option<EventLoopId>,
+    /// It polls whether or not anything was woken.
+    pub spins: bool,
+    /// A simulation sets its clock, orders its ready tasks and schedules each of its polls.
+    pub simulated: bool,
 }
 
-impl std::error::Error for UnknownTask {}
-
-/// A task to poll: it was woken, or something below it was.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Ready {
-    pub id: TaskId,
-    /// Whether its own timer has fired.
-    pub timer_fired: bool,
+/// The top of the ready queue: the runs that one event loop has to poll, in order. They share a time
+/// slice, so the loop waits no longer however many there are, and however they wake each other.
+struct EventLoop {
+    /// A run that was removed leaves its place behind, which the serial number gives away.
+    ready: VecDeque<(RunId, u64)>,
+    slice: TimeSlice,
 }
 
-/// What the caller does next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    /// Poll the root, and through it the tasks of [`Scheduler::ready`].
-    Poll,
-    /// Wait for a wake, or until [`Scheduler::next_deadline`].
-    Wait,
+struct Entry {
+    run: Run,
+    event_loop: Option<EventLoopId>,
+    serial: u64,
+    /// It is in its event loop's queue.
+    scheduled: bool,
+    /// Used only if it blocks.
+    slice: TimeSlice,
 }
 
-#[derive(Default)]
-struct Task {
-    parent: TaskId,
-    order: u32,
-    timer: Option<TimerKey>,
-    /// Its entry in `woken` counts. Clearing this takes the wake back.
-    woken: bool,
-    /// It is in `ready`, and so are its ancestors.
-    listed: bool,
-    timer_fired: bool,
-}
-
-/// The ready queue, timers and poll count of a tree of tasks.
-///
-/// The caller makes the first poll unasked, and calls [`step`](Self::step) before each later one.
-/// Time is passed in, so it may be virtual.
+/// The trees, ready queue, timers and poll counts of tasks whose code the caller runs.
 pub struct Scheduler {
-    waiting: Waiting,
-    tasks: Vec<Task>,
-    woken: Vec<TaskId>,
-    ready: Vec<TaskId>,
-    timers: Timers<TaskId>,
-    polls: u64,
+    runs: Slab<Entry>,
+    event_loops: Vec<EventLoop>,
+    runs_added: u64,
+    epoch: Instant,
+}
+
+impl Default for Scheduler {
+    fn default() -> Self {
+        Self {
+            runs: Slab::new(),
+            event_loops: Vec::new(),
+            runs_added: 0,
+            epoch: Instant::now(),
+        }
+    }
 }
 
 impl Scheduler {
-    /// The task that is there from the start.
-    pub const ROOT: TaskId = 0;
+    pub fn add_event_loop(&mut self) -> EventLoopId {
+        let (ready, slice) = (VecDeque::new(), TimeSlice::EVENT_LOOP);
+        self.event_loops.push(EventLoop { ready, slice });
+        self.event_loops.len() as EventLoopId - 1
+    }
 
-    pub fn new(waiting: Waiting) -> Self {
-        Self {
-            waiting,
-            tasks: vec![Task::default()],
-            woken: Vec::new(),
-            ready: Vec::new(),
-            timers: Timers::new(),
-            polls: 1,
+    /// Starts a new time slice. Call when the event loop has done its other work.
+    pub fn renew_slice(&mut self, event_loop: EventLoopId) -> Option<()> {
+        self.event_loops.get_mut(event_loop as usize)?.slice.renew();
+        Some(())
+    }
+
+    /// `None` if there is no such event loop.
+    pub fn add_run(&mut self, options: RunOptions) -> Option<RunId> {
+        if let Some(event_loop) = options.event_loop {
+            self.event_loops.get(event_loop as usize)?;
         }
+        self.runs_added += 1;
+        Some(self.runs.insert(Entry {
+            run: Run::new(options.spins, options.simulated, self.epoch),
+            event_loop: options.event_loop,
+            serial: self.runs_added,
+            scheduled: false,
+            slice: TimeSlice::BLOCKING,
+        }) as RunId)
     }
 
-    /// The polls of the root so far.
-    pub fn polls(&self) -> u64 {
-        self.polls
-    }
-
-    /// Adds a task. Siblings are polled by rising `order`. Its parent may be added after it.
-    pub fn add(&mut self, id: TaskId, parent: TaskId, order: u32) -> Result<(), UnknownTask> {
-        if id as usize == self.tasks.len() {
-            self.tasks.push(Task::default());
-        }
-        let task = self.task(id)?;
-        (task.parent, task.order) = (parent, order);
-        Ok(())
-    }
-
-    /// Forgets a task's wake and timer, so that its id can be used again.
-    pub fn remove(&mut self, id: TaskId) -> Result<(), UnknownTask> {
-        self.task(id)?.woken = false;
-        self.set_timer(id, None)
-    }
-
-    /// Has the next poll reach this task. Wakes before that poll merge.
-    #[inline]
-    pub fn wake(&mut self, id: TaskId) -> Result<(), UnknownTask> {
-        if !std::mem::replace(&mut self.task(id)?.woken, true) {
-            self.woken.push(id);
-        }
-        Ok(())
-    }
-
-    /// Replaces the task's one timer.
-    pub fn set_timer(&mut self, id: TaskId, deadline: Option<Instant>) -> Result<(), UnknownTask> {
-        if let Some(timer) = self.task(id)?.timer {
-            self.timers.cancel(timer);
-        }
-        self.task(id)?.timer = deadline.map(|deadline| self.timers.start(deadline, id));
-        Ok(())
-    }
-
-    /// When the next timer is due.
-    pub fn next_deadline(&self) -> Option<Instant> {
-        self.timers.next_deadline()
-    }
-
-    /// Takes the wakes and the timers that are due, and counts a poll if there is to be one.
-    ///
-    /// Even a spinning scheduler waits when it has neither wakes nor timers, since polling
-    /// could change nothing. A task that must be polled regardless wakes itself.
-    #[inline]
-    pub fn step(&mut self, now: impl FnOnce() -> Instant) -> Step {
-        self.ready.clear();
-        let mut polls = self.take_wakes();
-        if !self.timers.is_empty() {
-            polls |= self.fire_timers(now()) || self.waiting == Waiting::Spin;
-        }
-        for &id in &self.ready {
-            self.tasks[id as usize].listed = false;
-        }
-        self.polls += u64::from(polls);
-        if polls { Step::Poll } else { Step::Wait }
-    }
-
-    /// What the last step chose. The root is left out unless its own timer fired.
-    ///
-    /// Among siblings, those woken come first, by `order`, and then those with a timer at or below
-    /// them, by deadline. So a thread that was held up still sees timers in their true order.
-    #[inline]
-    pub fn ready(&self) -> impl ExactSizeIterator<Item = Ready> {
-        self.ready.iter().map(|&id| {
-            let timer_fired = self.tasks[id as usize].timer_fired;
-            Ready { id, timer_fired }
-        })
+    pub fn remove_run(&mut self, id: RunId) -> Option<Run> {
+        Some(self.runs.try_remove(id as usize)?.run)
     }
 
     #[inline]
-    fn take_wakes(&mut self) -> bool {
-        let mut any = false;
-        for index in 0..self.woken.len() {
-            let id = self.woken[index];
-            if std::mem::take(&mut self.tasks[id as usize].woken) {
-                any = true;
-                self.list(id);
-            }
-        }
-        self.woken.clear();
-        if self.ready.len() > 1 {
-            // The stable sort is linear on the few sorted runs that wakes usually come in.
-            self.ready.sort_by_key(|&id| self.tasks[id as usize].order);
-        }
-        any
+    pub fn run(&mut self, id: RunId) -> Option<&mut Run> {
+        Some(&mut self.runs.get_mut(id as usize)?.run)
     }
 
-    fn fire_timers(&mut self, now: Instant) -> bool {
-        let mut fired = 0;
-        while fired < MAX_TIMERS_PER_POLL
-            && let Some(id) = self.timers.pop_due(now)
+    /// Puts a run at the back of its event loop's queue, unless it is there.
+    pub fn schedule(&mut self, id: RunId) {
+        if let Some(entry) = self.runs.get_mut(id as usize)
+            && let Some(event_loop) = entry.event_loop
+            && !replace(&mut entry.scheduled, true)
         {
-            fired += 1;
-            match id {
-                Self::ROOT => self.ready.push(id),
-                _ => self.list(id),
+            self.event_loops[event_loop as usize]
+                .ready
+                .push_back((id, entry.serial));
+        }
+    }
+
+    /// The run at the front of the queue. It keeps that place until [`next`](Self::next) gives
+    /// [`Next::Yield`], which moves it to the back, or [`Next::Wait`], which takes it out.
+    pub fn next_run(&mut self, event_loop: EventLoopId) -> Option<RunId> {
+        let ready = &mut self.event_loops.get_mut(event_loop as usize)?.ready;
+        loop {
+            let &(id, serial) = ready.front()?;
+            match self.runs.get(id as usize) {
+                Some(entry) if entry.serial == serial => return Some(id),
+                _ => ready.pop_front(),
+            };
+        }
+    }
+
+    /// What to do after acting on the task `last`. Between polls, pass [`ROOT`].
+    /// `None` if there is no such run or task.
+    #[inline]
+    pub fn next(&mut self, id: RunId, mut last: TaskId) -> Option<Next> {
+        let entry = self.runs.get_mut(id as usize)?;
+        let Entry { run, slice, .. } = entry;
+        if !run.tree.contains(last) {
+            return None;
+        }
+        let (slice, mut ready) = match entry.event_loop {
+            Some(event_loop) => {
+                let EventLoop { ready, slice } = &mut self.event_loops[event_loop as usize];
+                (slice, Some(ready))
             }
-            let task = &mut self.tasks[id as usize];
-            (task.timer, task.timer_fired) = (None, true);
+            None => (slice, None),
+        };
+        // A run that is not in the queue is at its first poll, after which its caller goes on.
+        let shares = (ready.as_ref()).is_some_and(|ready| ready.len() > 1 || !entry.scheduled);
+        let mut polling = last != ROOT || run.tree[ROOT].running || run.tree[ROOT].dropping;
+        let next = loop {
+            if polling {
+                match run.walk(last) {
+                    Some(next) => return Some(next),
+                    None if shares || run.is_simulated() => break Next::Yield,
+                    None => {}
+                }
+            }
+            if !run.is_simulated() && slice.is_over() {
+                break Next::Pause;
+            }
+            if !run.start_poll() {
+                break Next::Wait;
+            }
+            if run.enter(ROOT) {
+                return Some(Next::Resume(ROOT));
+            }
+            (polling, last) = (true, ROOT);
+        };
+        match &mut ready {
+            None => slice.renew(),
+            Some(ready) if entry.scheduled && next != Next::Pause => {
+                let place = ready.pop_front().filter(|_| next == Next::Yield);
+                entry.scheduled = place.is_some();
+                ready.extend(place);
+            }
+            Some(_) => {}
         }
-        fired > 0
-    }
-
-    #[inline]
-    fn list(&mut self, mut id: TaskId) {
-        while id != Self::ROOT
-            && let Some(task) = self.tasks.get_mut(id as usize)
-            && !task.listed
-        {
-            (task.listed, task.timer_fired) = (true, false);
-            self.ready.push(id);
-            id = task.parent;
-        }
-    }
-
-    #[inline]
-    fn task(&mut self, id: TaskId) -> Result<&mut Task, UnknownTask> {
-        self.tasks.get_mut(id as usize).ok_or(UnknownTask(id))
+        Some(next)
     }
 }

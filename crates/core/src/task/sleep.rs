@@ -8,7 +8,7 @@ use super::timers::{TimerKey, Timers};
 
 thread_local! {
     /// Shared by the executors of a thread, which may nest.
-    static SLEEPERS: RefCell<Timers<Waker>> = const { RefCell::new(Timers::new()) };
+    static SLEEPERS: RefCell<Timers<Instant, Waker>> = const { RefCell::new(Timers::new()) };
 }
 
 /// Suspends until `duration` has passed since its first poll.
@@ -28,7 +28,7 @@ pub fn sleep(duration: Duration) -> Sleep {
 pub struct Sleep {
     duration: Duration,
     started: Option<Instant>,
-    timer: Option<TimerKey>,
+    timer: Option<TimerKey<Instant>>,
     stays_on_thread: PhantomData<*const ()>,
 }
 

@@ -1,20 +1,19 @@
 use std::collections::BTreeMap;
-use std::time::Instant;
 
 /// Names one timer. Timers with the same deadline fire in the order started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct TimerKey {
-    deadline: Instant,
+pub(super) struct TimerKey<Time> {
+    deadline: Time,
     serial: u64,
 }
 
 /// Values that fall due. A cancelled timer is removed at once, so none pile up.
-pub(super) struct Timers<T> {
-    pending: BTreeMap<TimerKey, T>,
+pub(super) struct Timers<Time, T> {
+    pending: BTreeMap<TimerKey<Time>, T>,
     started: u64,
 }
 
-impl<T> Timers<T> {
+impl<Time: Copy + Ord, T> Timers<Time, T> {
     pub const fn new() -> Self {
         Self {
             pending: BTreeMap::new(),
@@ -22,7 +21,7 @@ impl<T> Timers<T> {
         }
     }
 
-    pub fn start(&mut self, deadline: Instant, value: T) -> TimerKey {
+    pub fn start(&mut self, deadline: Time, value: T) -> TimerKey<Time> {
         self.started += 1;
         let serial = self.started;
         let key = TimerKey { deadline, serial };
@@ -30,7 +29,7 @@ impl<T> Timers<T> {
         key
     }
 
-    pub fn cancel(&mut self, key: TimerKey) -> Option<T> {
+    pub fn cancel(&mut self, key: TimerKey<Time>) -> Option<T> {
         self.pending.remove(&key)
     }
 
@@ -38,12 +37,12 @@ impl<T> Timers<T> {
         self.pending.is_empty()
     }
 
-    pub fn next_deadline(&self) -> Option<Instant> {
+    pub fn next_deadline(&self) -> Option<Time> {
         self.pending.first_key_value().map(|(key, _)| key.deadline)
     }
 
     /// Takes the earliest timer, if it is due at `now`.
-    pub fn pop_due(&mut self, now: Instant) -> Option<T> {
+    pub fn pop_due(&mut self, now: Time) -> Option<T> {
         let first = self.pending.first_entry()?;
         (first.key().deadline <= now).then(|| first.remove())
     }
