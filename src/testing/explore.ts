@@ -9,12 +9,8 @@ import {
 } from '../check.js'
 import { native } from '../native.js'
 import { tagOf } from '../task/index.js'
-import { raceError } from './report.js'
-import { runOnce, search } from './search.js'
 import { session } from './session.js'
 import type { Body, Exploration, ExploreOptions } from './types.js'
-
-const MAX_STEPS = 2 ** 31 - 1
 
 const CHECKS = {
   runs: checkLimit,
@@ -26,7 +22,7 @@ const CHECKS = {
 
 /**
  * Runs `body` under many schedules on a virtual clock. If one fails, this rejects with a
- * `RaceError` that holds the plainest such schedule that it could find.
+ * `RaceError` that holds the simplest such schedule that it could find.
  *
  * @example
  * await explore(async (sim) => {
@@ -37,28 +33,32 @@ const CHECKS = {
  */
 export async function explore(body: Body, options?: ExploreOptions): Promise<Exploration> {
   checkBody(body)
-  const checked = checkOptions(options, CHECKS)
-  const { runs = 1000, seed = randomInt(2 ** 47), exhaustive = false, maxSteps = 10_000 } = checked
-  const steps = Math.min(maxSteps, MAX_STEPS)
-  const open = () =>
-    exhaustive ? native.explorerExhaustive(steps) : native.explorerRandom(seed, steps)
-  const result = await session(body, search(open, runs))
-  if ('schedule' in result) throw raceError(result)
-  return result
+  const { runs, seed = randomInt(2 ** 47), exhaustive, maxSteps } = checkOptions(options, CHECKS)
+  return session(body, () =>
+    exhaustive
+      ? native.explorerExhaustive(runs, maxSteps)
+      : native.explorerRandom(seed, runs, maxSteps),
+  )
 }
 
 /**
  * Runs `body` once, under the `schedule` of a `RaceError`, and settles as `explore` does.
  *
  * @example
- * await replay('v1:0=1', body)
+ * await replay('v2:0=1', body)
  */
 export async function replay(schedule: string, body: Body): Promise<Exploration> {
   checkString('schedule', schedule)
   checkBody(body)
-  const result = await session(body, runOnce(schedule))
-  if (result.failure) throw raceError(result)
-  return { runs: 1, exhausted: false }
+  return session(body, () => openReplay(schedule), schedule)
+}
+
+function openReplay(schedule: string): number {
+  try {
+    return native.explorerReplay(schedule)
+  } catch (error) {
+    throw wrongType('schedule', (error as Error).message, schedule)
+  }
 }
 
 function checkBody(body: unknown): void {

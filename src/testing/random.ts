@@ -1,5 +1,5 @@
 /**
- * A run's `Math.random`: a counter through MurmurHash3's finalizer. Even seed 0 gives well-spread
+ * An execution's `Math.random`: a counter through MurmurHash3's finalizer. Even seed 0 gives well-spread
  * numbers, so that ids made from them do not collide. Stored schedules depend on this sequence.
  */
 export function seededRandom(seed: number): () => number {

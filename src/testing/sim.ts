@@ -6,7 +6,7 @@ import {
   checkString,
   wrongType,
 } from '../check.js'
-import type { Run } from './run.js'
+import type { Execution } from './execution.js'
 import type { Sim, Wrapped } from './types.js'
 
 const DEFAULT_MAX_MS = 100
@@ -18,44 +18,79 @@ const IO_CHECKS = {
 }
 const WRAP_CHECKS = { ordered: checkBoolean }
 
-export function makeSim(run: Run): Sim {
+export function makeSim(execution: Execution): Sim {
   return {
     io(label, options) {
       checkString('label', label)
       const maxMs = checkOptions(options, IO_CHECKS).maxMs ?? DEFAULT_MAX_MS
-      return run.io(label, siteOf(label), maxMs, run.steps)
+      return latency(execution, label, siteOf(label), maxMs)
     },
     wrap(object, options) {
       if (typeof object !== 'object' || object === null) {
         throw wrongType("wrap's argument", 'an object', object)
       }
-      return wrap(run, object, checkOptions(options, WRAP_CHECKS).ordered ?? false)
+      return wrap(execution, object, checkOptions(options, WRAP_CHECKS).ordered ?? false)
     },
-    choose: (count) => run.pick(checkCount('count', count, 1, 2 ** 32)),
-    now: () => run.readClock(),
+    choose: (count) => execution.pick(checkCount('count', count, 1, 2 ** 32)),
+    now: () => execution.readClock(),
   }
 }
 
-/** Tells the strategies and the shrinker which calls are of a kind. A collision does no harm. */
+/** Tells the search and the shrinker which calls come from one place. A collision does no harm. */
 function siteOf(label: string): number {
   let hash = 7
   for (let i = 0; i < label.length; i++) hash = (Math.imul(hash, 31) + label.charCodeAt(i)) | 0
   return hash >>> 2
 }
 
-function wrap<T extends object>(run: Run, object: T, ordered: boolean): Wrapped<T> {
+type Arrive = (label: string, site: number) => Promise<void>
+
+function latency(
+  execution: Execution,
+  label: string,
+  site: number,
+  maxMs = DEFAULT_MAX_MS,
+  since?: number,
+): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>()
+  execution.io(label, site, maxMs, resolve, since)
+  return promise
+}
+
+/**
+ * Latencies that end in the order that they were asked for. Each starts as the one before it ends,
+ * so the two may share a turn. The wait counts as part of it, so the whole keeps within its bound.
+ */
+function inOrder(execution: Execution): Arrive {
+  const starts: (() => void)[] = []
+  let ended = 0
+  return (label, site) =>
+    new Promise((resolve) => {
+      const since = execution.step()
+      const end = () => (resolve(), starts[++ended]?.())
+      const start = () => execution.io(label, site, DEFAULT_MAX_MS, end, since)
+      if (starts.push(start) === ended + 1) start()
+    })
+}
+
+/** Under a `v1` schedule, each starts a microtask after the one before it ends. */
+function inOrderV1(execution: Execution): Arrive {
+  let last: Promise<void> | undefined
+  return (label, site) => {
+    const since = execution.step()
+    const start = () => latency(execution, label, site, DEFAULT_MAX_MS, since)
+    return (last = last?.then(start) ?? start())
+  }
+}
+
+function wrap<T extends object>(execution: Execution, object: T, ordered: boolean): Wrapped<T> {
   const className: unknown = Object.getPrototypeOf(object)?.constructor?.name
   const owner =
     typeof className === 'string' && className && className !== 'Object' ? `${className}.` : ''
   let calls = 0
-  let lastArrival: Promise<void> | undefined
-
-  function arrive(label: string, site: number): Promise<void> {
-    // Waiting in line is part of the latency, so the whole stays within its bound.
-    const since = run.steps
-    const start = () => run.io(label, site, DEFAULT_MAX_MS, since)
-    return ordered ? (lastArrival = lastArrival?.then(start) ?? start()) : start()
-  }
+  const arrive: Arrive = ordered
+    ? (execution.v1 ? inOrderV1 : inOrder)(execution)
+    : (label, site) => latency(execution, label, site)
 
   // Labels leave the arguments out: a random id among them would make each trace differ.
   function remote(name: string, method: Function): unknown {
@@ -66,7 +101,7 @@ function wrap<T extends object>(run: Run, object: T, ordered: boolean): Wrapped<
       try {
         return await Reflect.apply(method, object, args)
       } finally {
-        await run.io(`${call} replies`, site + 1, DEFAULT_MAX_MS, run.steps)
+        await latency(execution, `${call} replies`, site + 1)
       }
     }
   }
@@ -78,13 +113,13 @@ function wrap<T extends object>(run: Run, object: T, ordered: boolean): Wrapped<
     const known = views.get(key)
     if (known?.method === method) return known.view
     // The language itself calls these, and needs their answer at once.
-    const stays = typeof key === 'symbol' || key in Object.prototype || key === 'toJSON'
-    const view: unknown = stays ? method.bind(object) : remote(owner + key, method)
+    const isSync = typeof key === 'symbol' || key in Object.prototype || key === 'toJSON'
+    const view: unknown = isSync ? method.bind(object) : remote(owner + key, method)
     views.set(key, { method, view })
     return view
   }
 
-  // A proxy of the object itself could not give other methods than a frozen one has.
+  // The target is not `object`, since a proxy of a frozen object must give its very methods.
   return new Proxy<object>(
     {},
     {

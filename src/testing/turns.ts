@@ -1,50 +1,66 @@
-// Each step needs a macrotask of its own, so that ticks and microtasks drain before the next in
-// Node's own order. Node drains them between the immediates of one turn of its loop too, and a
-// batch of those costs a quarter of as many turns.
+// Each virtual turn needs a real macrotask, so that ticks and microtasks run before the next in
+// Node's own order. Node runs them between any two immediates, so turns are taken in batches of
+// immediates. Between batches, the event loop serves the rest of the process.
+//
+// A body may also queue real immediates, through a `setImmediate` that was captured before the
+// exploration, as many packages do. Those must come before the next virtual event. No public API
+// shows them, so this reads the links of Node's queue. outcomes.test.ts fails if those change.
 
 import { setImmediate } from '../clock.js'
 
 const BATCH = 128
-/** The most turns to wait for a chain of real immediates. It may be waiting for the run. */
-const MAX_WAIT = 100
+/** The longest chain of real immediates to wait for. A longer one may be waiting for an event. */
+const MAX_CHAIN = 100
 
-/** Node links the immediates that wait for its next turn. */
-interface Queued {
-  _idlePrev?: unknown
-  _idleNext?: unknown
-}
-
-interface Stepper {
+interface Driver {
   /** Returns false to get no more calls. Must not throw. */
-  step(): boolean
-  /** Until the next step, all code that runs is someone else's. */
+  takeTurn(): boolean
+  /** Until `resume` or `takeTurn`, the code that runs is not the body's. */
   pause(): void
+  resume(): void
 }
 
-export function takeTurns(stepper: Stepper): void {
+/** An immediate at the front of Node's queue. Any that the body queues come right behind it. */
+class Marker {
+  onReached: (() => void) | undefined = undefined
+  private readonly immediate = setImmediate(() => this.onReached?.()) as { _idleNext?: unknown }
+
+  get hasFollowers(): boolean {
+    return Boolean(this.immediate._idleNext)
+  }
+}
+
+export function takeTurns(driver: Driver): void {
   let left = BATCH
-  let mark: Queued | undefined
+  let marker: Marker | undefined
   function turn(): void {
     if (left === 0) return
-    mark ??= setImmediate(() => {}) as Queued
-    if (mark._idleNext) {
-      // The last step called a `setImmediate` that was captured before the run, as many packages do.
+    marker ??= new Marker()
+    if (marker.hasFollowers) {
       left = 0
-      waitForImmediates(stepper, MAX_WAIT)
+      driver.pause()
+      runFollowers(driver, marker, MAX_CHAIN)
     } else if (--left === 0) {
-      stepper.pause()
-      takeTurns(stepper)
-    } else if (!stepper.step()) {
+      driver.pause()
+      takeTurns(driver)
+    } else if (!driver.takeTurn()) {
       left = 0
     }
   }
   for (let i = 0; i < BATCH; i++) setImmediate(turn)
 }
 
-function waitForImmediates(stepper: Stepper, turns: number): void {
-  const own = setImmediate(() => {
-    if (behindOthers && turns > 0) waitForImmediates(stepper, turns - 1)
-    else takeTurns(stepper)
+/** Lets the immediates behind `marker` run as the body's code, and then those that they queue. */
+function runFollowers(driver: Driver, marker: Marker, links: number): void {
+  let next: Marker
+  marker.onReached = () => {
+    driver.resume()
+    next = new Marker()
+  }
+  setImmediate(() => {
+    driver.pause()
+    if (next.hasFollowers && links > 0) return runFollowers(driver, next, links - 1)
+    next.onReached = driver.resume
+    takeTurns(driver)
   })
-  const behindOthers = Boolean((own as Queued)._idlePrev)
 }

@@ -68,6 +68,8 @@ export interface TraceEvent {
   label: string
   /** Virtual milliseconds since the run began. */
   at: number
+  /** Set if it came right after the event before it, with no microtask between them. */
+  sameTurn?: true
 }
 
 /** What `explore` and `replay` reject with when a run fails. Its `cause` is what failed. */

@@ -10,7 +10,7 @@ test("import 'wakepool' loads none of the testing code", () => {
     import { createRequire } from 'node:module'
     const { cache } = createRequire(process.cwd() + '/')
     const loaded = () =>
-      Object.keys(cache).some((file) => file.endsWith('.js') && /explorerFire\\(|fake-timers/.test(readFileSync(file, 'utf8')))
+      Object.keys(cache).some((file) => file.endsWith('.js') && /explorerFire\\(/.test(readFileSync(file, 'utf8')))
     await import('wakepool')
     const before = loaded()
     await import('wakepool/testing')
@@ -19,7 +19,7 @@ test("import 'wakepool' loads none of the testing code", () => {
   expect(printed).toBe('false true')
 })
 
-test('without @sinonjs/fake-timers, the error says what to install', () => {
+test('it needs no other package', () => {
   const folder = mkdtempSync(join(tmpdir(), 'wakepool-'))
   onTestFinished(() => rmSync(folder, { recursive: true }))
   for (const name of ['dist', 'native'])
@@ -27,9 +27,9 @@ test('without @sinonjs/fake-timers, the error says what to install', () => {
   const printed = inProcess(`
     import { createRequire } from 'node:module'
     const { explore } = createRequire(${JSON.stringify(join(folder, 'main.js'))})('./dist/testing.js')
-    await explore(() => {}).catch((error) => console.log(error.message))
+    console.log((await explore(() => new Promise(setImmediate))).runs)
   `)
-  expect(printed).toContain('npm install --save-dev @sinonjs/fake-timers')
+  expect(printed).toBe('1000')
 })
 
 test('it works under node:test, unhandled rejections and named imports included', () => {

@@ -15,7 +15,7 @@ test.each([null, undefined, 'text', boom])(
   'throwing %s is a failure with that cause',
   async (thrown) => {
     const error = await raceOf(explore(() => Promise.reject(thrown)))
-    expect(error).toMatchObject({ runs: 1, schedule: 'v1:', trace: [] })
+    expect(error).toMatchObject({ runs: 1, schedule: 'v2:', trace: [] })
     expect(error).toHaveProperty('cause', thrown)
   },
 )
@@ -74,7 +74,7 @@ describe('too many steps', () => {
   ])('a loop on %s gets a short schedule and message', async (_, body) => {
     const error = await raceOf(explore(body))
     expect(error.cause.message).toMatch(/^Too many steps.* 10000 events.*maxSteps/)
-    expect([error.schedule, error.trace.length]).toEqual(['v1:', 10_000])
+    expect([error.schedule, error.trace.length]).toEqual(['v2:', 10_000])
     expect(error.message.split('\n').length).toBeLessThan(70)
   })
 

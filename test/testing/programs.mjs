@@ -137,3 +137,23 @@ export async function lockHeldThroughJob(sim, mended) {
   const [quick] = await Promise.all([request('quick', 1), request('slow', 5000)])
   assert(quick < 1000, `the quick request took ${quick} ms`)
 }
+
+// A caller that arrives in the same turn as a release gets in before the waiter has woken.
+export async function lockHandedOver(sim, mended) {
+  let held = false
+  let inside = 0
+  const waiting = []
+  function release() {
+    held = mended && waiting.length > 0
+    waiting.shift()?.()
+  }
+  async function job() {
+    if (held) await new Promise((resolve) => waiting.push(resolve))
+    held = true
+    assert.equal(++inside, 1, 'two jobs hold the lock')
+    await sim.io('work')
+    inside--
+    release()
+  }
+  await Promise.all([job(), job(), sim.io('request').then(job)])
+}

@@ -125,7 +125,7 @@ describe('shrinking', () => {
         assert(await Promise.race([sim.io('reply').then(() => 1), delay(63)])),
       ),
     )
-    expect(error.schedule).toBe('v1:0=63')
+    expect(error.schedule).toBe('v2:0=63')
   })
 
   test('does not slip from one kind of failure to another', async () => {
@@ -134,6 +134,6 @@ describe('shrinking', () => {
       if (choice === 0) await new Promise(() => {})
       assert(choice < 10)
     }
-    expect((await raceOf(explore(body, { seed: 1 }))).schedule).toBe('v1:0=10')
+    expect((await raceOf(explore(body, { seed: 1 }))).schedule).toBe('v2:0=10')
   })
 })

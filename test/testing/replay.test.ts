@@ -16,7 +16,7 @@ test('the message says what failed, when each event came, and how to replay it',
   expect(error.trace).toEqual([{ label: 'setTimeout(10)', at: 10 }])
   expect(error.message).toBe(
     `Run ${error.runs} failed with Error: too late\n\n  10 ms  setTimeout(10)\n\n` +
-      "Replay it with: await replay('v1:0=10', body)",
+      "Replay it with: await replay('v2:0=10', body)",
   )
 })
 
@@ -119,7 +119,7 @@ test('a schedule carries its limit on steps', async () => {
     for (let i = 0; i < 20; i++) await delay(1)
   }
   const { schedule } = await raceOf(explore(body, { maxSteps: 19 }))
-  expect(schedule).toBe('v1:;steps=19')
+  expect(schedule).toBe('v2:;steps=19')
   expect((await raceOf(replay(schedule, body))).trace).toHaveLength(19)
   await explore(body, { maxSteps: 20 })
 })

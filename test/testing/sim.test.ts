@@ -85,7 +85,7 @@ test('ordered calls are reentrant', async () => {
 })
 
 test('a view is otherwise like its object, frozen or not', async () => {
-  await replay('v1:', async (sim) => {
+  await replay('v2:', async (sim) => {
     const map = new Map([[1, 2]])
     const view = await sim.wrap(map)
     view.note = 'set'
@@ -114,7 +114,7 @@ test.each([
   [() => explore(body, { run: 1 }), TypeError, /^Unknown option run/],
   [() => replay(body, 'v1:'), TypeError, /^schedule must be a string/],
   [() => replay('v1:3', body), TypeError, /^schedule must be .* not 'v1:3'/],
-  [() => replay('v2:', body), TypeError, /later wakepool.* not 'v2:'/],
+  [() => replay('v3:', body), TypeError, /later wakepool.* not 'v3:'/],
 ])('bad input is refused: %s', async (call, type, message) => {
   await assert.rejects(call, (error) => error instanceof type && message.test(error.message))
 })

@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { observe } from './stored/observe.mjs'
 
-describe.each(['v1'])('stored %s schedules replay as they did', (version) => {
+describe.each(['v1', 'v2'])('stored %s schedules replay as they did', (version) => {
   const text = readFileSync(new URL(`stored/${version}.jsonl`, import.meta.url), 'utf8')
   const records = text
     .trim()

@@ -8,7 +8,7 @@ import { explore, replay } from 'wakepool/testing'
 import { delay, raceOf } from './helpers.js'
 
 const HOUR = 3_600_000
-const once = (body) => replay('v1:', body)
+const once = (body) => replay('v2:', body)
 
 test.each(
   Object.entries({

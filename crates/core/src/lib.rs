@@ -5,10 +5,10 @@
 mod batch;
 mod bell;
 pub mod calls;
+pub mod explore;
 mod listener;
 mod pace;
 mod queue;
-pub mod schedule;
 mod spin;
 mod sync;
 pub mod task;

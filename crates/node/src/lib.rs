@@ -4,12 +4,12 @@
 //! process-wide lock. Each one opts in to `catch_unwind`.
 
 pub mod blobs;
+pub mod explore;
 mod handles;
 pub mod natives;
 pub mod owner;
 pub mod raw;
 pub mod reactor;
-pub mod schedule;
 pub mod seat;
 mod spares;
 mod summons;

@@ -18,7 +18,7 @@ export async function observe(name, schedule) {
   const { trace } =
     failure ??
     (await replay(schedule, (sim) => body(sim).then(() => Promise.reject())).catch((it) => it))
-  const text = trace.map(({ at, label }) => `${at} ${label}`).join('; ')
+  const text = trace.map(({ at, label, sameTurn }) => `${sameTurn ? '+' : at} ${label}`).join('; ')
   const hash = createHash('sha256').update(text).digest('hex').slice(0, 16)
   return {
     outcome: failure ? (failure.cause.code ?? failure.cause.name) : 'pass',

@@ -1,20 +1,31 @@
-//! The schedule string, such as `v1:0=70,3=1` or `v1:2=5;steps=500`.
+//! The schedule string, such as `v2:0=70,3=1` or `v2:2=5;steps=500`.
 //!
-//! Users store these. Version 1 must parse, and mean what it means today, in every release.
+//! Users store these. Every version must parse, and mean what it means today, in every release.
 
 use std::error::Error;
 use std::fmt;
 use std::str::FromStr;
 
 use super::choice::{Chooser, Question};
-use super::run::Run;
+use super::execution::Execution;
 
 /// The limit on steps of a string that names none.
 pub const DEFAULT_MAX_STEPS: u32 = 10_000;
 
-/// All that decides one run.
+/// The rules by which an execution asks its questions.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Version {
+    /// Each event has a turn of its own, and I/O and timers may come between any two immediates.
+    V1 = 1,
+    /// I/O may share a turn, and immediates keep their place in Node's event loop.
+    #[default]
+    V2 = 2,
+}
+
+/// All that decides one execution.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Schedule {
+    pub version: Version,
     /// The position and value of each answer that is not 0, by rising position.
     pub choices: Vec<(u32, u32)>,
     pub max_steps: u32,
@@ -27,15 +38,17 @@ pub enum BadSchedule {
 }
 
 impl Chooser for Schedule {
-    fn choose(&mut self, _: Question, run: &Run) -> u32 {
-        let found = self.choices.binary_search_by_key(&run.asked, |it| it.0);
+    fn choose(&mut self, _: Question, execution: &Execution) -> u32 {
+        let found = self
+            .choices
+            .binary_search_by_key(&execution.asked, |it| it.0);
         found.map_or(0, |index| self.choices[index].1)
     }
 }
 
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("v1:")?;
+        write!(f, "v{}:", self.version as u8)?;
         for (index, (position, value)) in self.choices.iter().enumerate() {
             let comma = if index == 0 { "" } else { "," };
             write!(f, "{comma}{position}={value}")?;
@@ -53,9 +66,11 @@ impl FromStr for Schedule {
     fn from_str(text: &str) -> Result<Self, BadSchedule> {
         let parts = text.strip_prefix('v').and_then(|it| it.split_once(':'));
         let (version, rest) = parts.ok_or(BadSchedule::Malformed)?;
-        if number(version)? != 1 {
-            return Err(BadSchedule::UnknownVersion);
-        }
+        let version = match number(version)? {
+            1 => Version::V1,
+            2 => Version::V2,
+            _ => return Err(BadSchedule::UnknownVersion),
+        };
         let (list, max_steps) = match rest.split_once(";steps=") {
             Some((list, steps)) => (list, number(steps)?),
             None => (rest, DEFAULT_MAX_STEPS),
@@ -65,7 +80,11 @@ impl FromStr for Schedule {
         if max_steps == 0 || !choices.is_sorted_by(|a, b| a.0 < b.0) {
             return Err(BadSchedule::Malformed);
         }
-        Ok(Self { choices, max_steps })
+        Ok(Self {
+            version,
+            choices,
+            max_steps,
+        })
     }
 }
 
@@ -82,8 +101,8 @@ fn number(text: &str) -> Result<u32, BadSchedule> {
 impl fmt::Display for BadSchedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Malformed => "a string from a failed exploration, such as 'v1:0=70,3=1'",
-            Self::UnknownVersion => "of version 1 (a later one needs a later wakepool)",
+            Self::Malformed => "a string from a failed exploration, such as 'v2:0=70,3=1'",
+            Self::UnknownVersion => "of version 1 or 2 (a later one needs a later wakepool)",
         })
     }
 }

@@ -6,23 +6,29 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::choice::{Choice, Chooser, Key, Question, Topic};
-use super::run::{Kind, Run};
-use super::text::Schedule;
+use super::choice::{Choice, Chooser, Key, Question, Role, Topic};
+use super::events::Kind;
+use super::execution::Execution;
+use super::explorer::Failure;
+use super::schedule::Schedule;
 
-/// Shrinking stops when it has spent this many steps and questions, counting each run as at least
-/// `MIN_COST`.
+/// Shrinking stops when it has spent this many steps and questions, counting each execution as at
+/// least `MIN_COST`.
 const BUDGET: usize = 1_000_000;
 const MIN_COST: usize = 250;
 /// Pairs of choices are tried only among this many.
 const FEW: usize = 12;
 
+#[derive(Clone)]
 enum Edit {
+    /// Sets these choices to 0.
     Clear(Range<usize>),
     Lower {
         index: usize,
         to: u32,
     },
+    /// Sets to 0 every choice with this value, since latencies that meet must move together.
+    ClearEqual(u32),
     /// Two delays in a chain can often be one.
     Merge {
         from: usize,
@@ -32,8 +38,11 @@ enum Edit {
     Only(Key),
 }
 
+#[derive(Clone)]
 pub struct Shrinker {
+    /// The plainest schedule that has failed so far, and how it did.
     pub best: Schedule,
+    pub failure: Failure,
     choices: Vec<Choice>,
     edits: Vec<Edit>,
     /// The edit on trial, and how many in a row have been of no use.
@@ -44,9 +53,10 @@ pub struct Shrinker {
 }
 
 impl Shrinker {
-    pub fn new(failed: &Run) -> Self {
+    pub fn new(failed: &Execution, failure: Failure) -> Self {
         Self {
             best: failed.schedule(),
+            failure,
             choices: failed.log.clone(),
             edits: edits(failed),
             cursor: 0,
@@ -56,11 +66,14 @@ impl Shrinker {
         }
     }
 
-    /// Takes the outcome of the last candidate.
-    pub fn learn(&mut self, run: &Run, failed: bool) {
-        self.spent += MIN_COST.max(run.step() + run.asked as usize);
-        if failed && size(&run.log) < size(&self.choices) {
-            let cursor = if run.log.len() < self.choices.len() {
+    /// Takes the outcome of the last candidate. A failure of another kind is of no use.
+    pub fn learn(&mut self, execution: &Execution, failure: Option<Failure>) {
+        self.spent += MIN_COST.max(execution.step() + execution.asked as usize);
+        if let Some(failure) = failure
+            && failure.kind == self.failure.kind
+            && size(&execution.log) < size(&self.choices)
+        {
+            let cursor = if execution.log.len() < self.choices.len() {
                 0
             } else {
                 self.cursor
@@ -68,7 +81,7 @@ impl Shrinker {
             *self = Self {
                 cursor,
                 spent: self.spent,
-                ..Self::new(run)
+                ..Self::new(execution, failure)
             };
         } else {
             self.cursor += 1;
@@ -84,6 +97,9 @@ impl Shrinker {
         let mut values: Vec<_> = self.choices.iter().map(|it| (it.key, it.value)).collect();
         match self.edits[self.cursor % self.edits.len()] {
             Edit::Clear(ref range) => drop(values.drain(range.clone())),
+            Edit::ClearEqual(value) => {
+                values.retain(|it| it.0.role != Role::Amount || it.1 != value);
+            }
             Edit::Lower { index, to } => values[index].1 = to,
             Edit::Merge { from, into } => {
                 values[into].1 = values[into].1.saturating_add(values[from].1);
@@ -103,9 +119,9 @@ fn size(choices: &[Choice]) -> (usize, u64) {
     )
 }
 
-/// The boldest first.
-fn edits(run: &Run) -> Vec<Edit> {
-    let count = run.log.len();
+/// Those that would remove the most come first.
+fn edits(execution: &Execution) -> Vec<Edit> {
+    let count = execution.log.len();
     let mut edits = Vec::new();
     let mut width = count;
     while width > 0 {
@@ -113,13 +129,20 @@ fn edits(run: &Run) -> Vec<Edit> {
         edits.extend(starts.map(|start| Edit::Clear(start..count.min(start + width))));
         width /= 2;
     }
-    let amounts = || run.log.iter().enumerate().filter(|it| !it.1.key.tie);
+    let amounts = || {
+        execution
+            .log
+            .iter()
+            .enumerate()
+            .filter(|it| it.1.key.role == Role::Amount)
+    };
     if (2..=FEW).contains(&count) {
-        for (from, _) in amounts() {
+        for (from, choice) in amounts() {
+            edits.push(Edit::ClearEqual(choice.value));
             let others = amounts().filter(|it| it.0 != from);
             edits.extend(others.map(|(into, _)| Edit::Merge { from, into }));
         }
-        let io = run.events.iter().filter(|it| it.kind == Kind::Io);
+        let io = execution.events.all.iter().filter(|it| it.kind == Kind::Io);
         edits.extend(io.take(FEW * FEW).map(|it| Edit::Only(it.key)));
     }
     for (index, &Choice { value, .. }) in amounts().filter(|it| it.1.value > 1) {
@@ -134,17 +157,19 @@ fn edits(run: &Run) -> Vec<Edit> {
 }
 
 impl Chooser for Shrinker {
-    fn choose(&mut self, question: Question, run: &Run) -> u32 {
-        if question.topic != Topic::Tie {
-            return self.candidate.get(&question.key).copied().unwrap_or(0);
-        }
-        let wins = |id: usize| {
-            let key = Key {
-                tie: true,
-                ..run.events[id].key
-            };
+    fn choose(&mut self, question: Question, execution: &Execution) -> u32 {
+        let events = &execution.events;
+        let has = |id: usize, role| {
+            let key = events.all[id].key.with_role(role);
             self.candidate.contains_key(&key)
         };
-        run.tied().position(wins).unwrap_or(0) as u32
+        match question.topic {
+            Topic::Tie => {
+                let winner = execution.tied().position(|id| has(id, Role::WinsTie));
+                winner.unwrap_or(0) as u32
+            }
+            Topic::SameTurn => events.same_turn_answer(|id| has(id, Role::JoinsTurn)),
+            _ => self.candidate.get(&question.key).copied().unwrap_or(0),
+        }
     }
 }
