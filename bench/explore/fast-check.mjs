@@ -1,4 +1,5 @@
 // The same programs on fast-check's scheduler. Each latency, and each timer, is one of its tasks.
+// It is driven by `waitFor` and `waitIdle`, since `waitOne` and `waitAll` are deprecated.
 
 import * as fc from 'fast-check'
 
@@ -6,15 +7,16 @@ const resolved = Promise.resolve()
 let io
 
 function wrap(object) {
-  const remote =
-    (name) =>
-    async (...args) => {
+  const view = {}
+  for (const name of Object.getOwnPropertyNames(Object.getPrototypeOf(object))) {
+    view[name] = async (...args) => {
       await io(name)
       const result = await object[name](...args)
       await io(name)
       return result
     }
-  return new Proxy(object, { get: (_, name) => (name === 'then' ? undefined : remote(name)) })
+  }
+  return view
 }
 
 /** How many schedules were tried, and whether the last failed. */
@@ -25,7 +27,7 @@ export async function search(body, numRuns, seed, mayDeadlock) {
     io = (label) => scheduler.schedule(resolved, label)
     const running = body({ io, wrap })
     if (!mayDeadlock) return void (await scheduler.waitFor(running))
-    // `waitFor` would hang.
+    // In a deadlock, `waitFor` would hang.
     let passed = false
     running.then(() => (passed = true)).catch(() => {})
     await scheduler.waitIdle()
@@ -36,7 +38,8 @@ export async function search(body, numRuns, seed, mayDeadlock) {
   try {
     await fc.assert(property, { numRuns, seed, endOnFailure: true })
     return { runs, failed: false }
-  } catch {
+  } catch (error) {
+    if (!error.message.startsWith('Property failed')) throw error
     return { runs, failed: true }
   } finally {
     globalThis.setTimeout = setTimeout

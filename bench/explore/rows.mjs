@@ -2,7 +2,8 @@
 
 const peers = ['fast-check']
 
-// The seventh program is about how long a request takes, and fast-check's scheduler has no clock.
+// Two of the tests' programs are left out, since fast-check's scheduler cannot express them: one needs
+// a clock, and the other two replies in one turn.
 const PROGRAMS = {
   checkThenAct: 'check-then-act',
   lostUpdate: 'a lost update',
@@ -23,5 +24,21 @@ const each = (prefix, title, rest) =>
 
 export default [
   ...each('schedule', 'One schedule', { unit: 'µs', goal: 2 }),
-  ...each('find', 'Runs to the first failure', { unit: 'runs' }),
+  ...each('find', 'Runs to the first failure', { unit: 'runs', fails: true }),
+  {
+    id: 'short-search',
+    title: 'One schedule, in a search of only ten',
+    program: 'checkThenAct',
+    peers,
+    unit: 'µs',
+    runs: 10,
+  },
+  {
+    id: 'report',
+    title: 'From the start of a search to its report of a race',
+    program: 'checkThenAct',
+    peers,
+    unit: 'µs',
+    fails: true,
+  },
 ]
