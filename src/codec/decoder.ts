@@ -1,25 +1,51 @@
-import { newArray, sparseArray } from './arrays.js'
+import { newArray, putArrayEntry, sparseArray } from './arrays.js'
 import { readBuffer, readResizableBuffer, readView } from './binary.js'
-import { fillError, readBareError } from './errors.js'
+import { putErrorEntry, readBareError } from './errors.js'
 import * as Tag from './format.js'
-import { Date } from './globals.js'
+import { Date, objectPrototype } from './globals.js'
 import { reviveNative } from './natives.js'
-import { readDoubles, readInts } from './numbers.js'
-import { assign, FEW_KEYS, fillTable, OMITTED } from './properties.js'
+import { newDoubles, newInts, readDoubles, readInts, RUN } from './numbers.js'
+import { assign, FEW_KEYS, OMITTED } from './properties.js'
 import { Reader, type Source } from './reader.js'
 import { countUse, readShape, type ReceivedShape } from './shapes.js'
 
-/** Puts a container's values into it, once they have all been read. */
-type Fill<Target, Detail> = (target: Target, values: unknown[], detail: Detail) => void
+/** Between questions to `shouldYield`, about this many bytes are read, or one blob. */
+const SLICE_BYTES = 2048
 
-/** The values of one container, being read without recursion. */
+/** A container that is being filled. It is made empty first, so that its values can refer to it. */
 interface Frame {
-  readonly values: unknown[]
+  readonly container: unknown
+  readonly count: number
   next: number
-  readonly done: (() => void) | undefined
+  /** Takes each value, once that is complete. */
+  readonly put: (value: unknown, index: number) => void
 }
 
-/** Reads one message. A container is made empty first, so that its values can refer to it. */
+function frame(container: unknown, count: number, put: Frame['put']): Frame {
+  return { container, count, next: 0, put }
+}
+
+/** A frame for keys and their values by turns. */
+function entries<Key>(
+  container: unknown,
+  count: number,
+  put: (key: Key, value: unknown, index: number) => void,
+): Frame {
+  let key: Key
+  return frame(container, count, (value, index) => {
+    if ((index & 1) === 0) key = value as Key
+    else put(key, value, index >>> 1)
+  })
+}
+
+/** A stack for `fill` that reads one value, and gives it to `put`. */
+export function startStack(put: (value: unknown) => void): Frame[] {
+  return [frame(undefined, 1, put)]
+}
+
+const never = () => false
+
+/** Reads one message. */
 export class Decoder extends Reader {
   declare private readonly portValues: unknown[] | undefined
   declare private readonly shared: readonly object[] | undefined
@@ -27,8 +53,8 @@ export class Decoder extends Reader {
   /** The objects that references point to, by position. */
   declare private referenced: Map<number, unknown> | undefined
   declare private kept: unknown[] | undefined
-  declare private depth: number
-  declare private frames: Frame[] | undefined
+  /** The position past which `fill` next asks whether to yield. */
+  declare private askAt: number
 
   constructor(
     source: Source,
@@ -41,28 +67,49 @@ export class Decoder extends Reader {
     this.shapes = undefined
     this.referenced = undefined
     this.kept = undefined
-    this.depth = 0
-    this.frames = undefined
+    this.askAt = source.start + SLICE_BYTES
   }
 
+  /** Reads the next value whole. */
   value(): unknown {
     const tag = this.byte()
     if (tag === Tag.INT) return this.int()
-    if (tag === Tag.PIECE) return this.piece()
+    if (tag === Tag.BATCHED) return this.batched()
     if (tag === Tag.KEPT) return this.kept![this.byte()]
     if (tag === Tag.LATIN1) return this.latin1()
     if (tag === Tag.DOUBLE) return this.double()
     return this.other(tag)
   }
 
+  /** Fills the stack's containers until none is left or it must yield. Returns whether none is. */
+  fill(stack: Frame[], shouldYield: () => boolean): boolean {
+    while (stack.length > 0) {
+      const top = stack[stack.length - 1]!
+      if (top.next === top.count) {
+        stack.pop()
+        const parent = stack.at(-1)
+        parent?.put(top.container, parent.next++)
+      } else if (this.position > this.askAt) {
+        this.askAt = this.position + SLICE_BYTES
+        if (shouldYield()) return false
+      } else if ((this.bytes[this.position]! & Tag.STACKED) === 0) {
+        top.put(this.value(), top.next++)
+      } else {
+        const tag = this.byte()
+        stack.push(this.open(tag, this.idOf(tag))!)
+      }
+    }
+    return true
+  }
+
   private other(tag: number): unknown {
     switch (tag) {
       case Tag.RECORD:
-        return this.record(this.shapes![this.count()]!, -1)
+        return this.record(this.shapes![this.count()]!)
       case Tag.ARRAY:
-        return this.array(-1)
+        return this.array()
       case Tag.NEW_RECORD:
-        return this.record(this.newShape(), -1)
+        return this.record(this.newShape())
       case Tag.UNDEFINED:
         return undefined
       case Tag.NULL:
@@ -71,46 +118,126 @@ export class Decoder extends Reader {
         return false
       case Tag.TRUE:
         return true
-      case Tag.FIRST_PIECE:
-        return this.firstPiece()
+      case Tag.NEW_BATCH:
+        return this.newBatch()
       case Tag.KEEP:
         return ((this.kept ??= newArray(Tag.SLOTS))[this.byte()] = this.value())
       case Tag.UTF16:
         return this.utf16()
       case Tag.STRING_BLOB:
+        this.askAt = 0
         return this.source.takeString()
       case Tag.DATE:
         return new Date(this.double())
       case Tag.REFERENCE:
         return this.referenced!.get(this.int())
+      case Tag.OMITTED:
+        return OMITTED
       default:
-        if (tag < Tag.REFERENCED) return this.container(tag, -1)
-        return this.container(tag - Tag.REFERENCED, this.position - 1 - this.source.start)
+        return this.object(tag)
     }
   }
 
-  /** `id` is the position by which references know the object, or −1 if none does. */
-  private container(tag: number, id: number): unknown {
-    switch (tag) {
-      case Tag.RECORD:
-        return this.record(this.shapes![this.count()]!, id)
-      case Tag.ARRAY:
-        return this.array(id)
-      case Tag.NEW_RECORD:
-        return this.record(this.newShape(), id)
-      case Tag.DICTIONARY:
-        return this.object(this.keys(), id)
-      case Tag.KEYED_ARRAY:
-        return this.properties(this.remember(sparseArray(this.count()), id), this.keys())
-      case Tag.MAP:
-        return this.children(this.remember(new Map(), id), this.count(), fillMap, undefined)
-      case Tag.SET:
-        return this.children(this.remember(new Set(), id), this.count(), fillSet, undefined)
-      case Tag.ERROR:
-        return this.error(this.remember(readBareError(this), id))
-      default:
-        return this.remember(this.leaf(tag), id)
+  private record(shape: ReceivedShape): unknown {
+    if (shape.build !== undefined) return shape.build(this)
+    countUse(shape)
+    return this.recurse(this.openRecord(shape, -1))
+  }
+
+  private array(): unknown[] {
+    const length = this.count()
+    const array = newArray(length)
+    for (let i = 0; i < length; i++) {
+      const element = this.value()
+      if (element !== OMITTED) array[i] = element
     }
+    return array
+  }
+
+  private object(tag: number): unknown {
+    const id = this.idOf(tag)
+    const opened = this.open(tag, id)
+    if (opened === undefined) return this.remember(this.leaf(tag & ~Tag.REFERENCED), id)
+    if ((tag & Tag.STACKED) === 0) return this.recurse(opened)
+    this.fill([opened], never)
+    return opened.container
+  }
+
+  private recurse({ container, count, put }: Frame): unknown {
+    for (let i = 0; i < count; i++) put(this.value(), i)
+    return container
+  }
+
+  /** The position by which references know the object whose tag was just read, or −1. */
+  private idOf(tag: number): number {
+    return (tag & Tag.REFERENCED) === 0 ? -1 : this.position - 1 - this.source.start
+  }
+
+  private remember<T>(object: T, id: number): T {
+    if (id >= 0) (this.referenced ??= new Map()).set(id, object)
+    return object
+  }
+
+  /** Makes the empty container, if the tag is a container's. */
+  private open(tag: number, id: number): Frame | undefined {
+    switch (tag & ~(Tag.REFERENCED | Tag.STACKED)) {
+      case Tag.RECORD:
+        return this.openRecord(this.shapes![this.count()]!, id)
+      case Tag.NEW_RECORD:
+        return this.openRecord(this.newShape(), id)
+      case Tag.DICTIONARY: {
+        const count = this.count()
+        const object = this.remember(newObject(count / 2), id)
+        return entries<string>(object, count, (key, value, index) => {
+          putProperty(object, key, value, count / 2 - 1 - index)
+        })
+      }
+      case Tag.ARRAY: {
+        const array = this.remember(newArray(this.count()), id)
+        return frame(array, array.length, (element, index) => {
+          if (element !== OMITTED) array[index] = element
+        })
+      }
+      case Tag.INT_ARRAY:
+        return this.openNumbers(this.remember(newInts(this.count()), id), readInts)
+      case Tag.DOUBLE_ARRAY:
+        return this.openNumbers(this.remember(newDoubles(this.count()), id), readDoubles)
+      case Tag.KEYED_ARRAY: {
+        const array = this.remember(sparseArray(this.count()), id)
+        return entries(array, this.count(), (key, value) => putArrayEntry(array, key, value))
+      }
+      case Tag.MAP: {
+        const map = this.remember(new Map(), id)
+        return entries(map, this.count(), (key, value) => map.set(key, value))
+      }
+      case Tag.SET: {
+        const set = this.remember(new Set(), id)
+        return frame(set, this.count(), (value) => set.add(value))
+      }
+      case Tag.ERROR: {
+        const error = this.remember(readBareError(this), id)
+        const hidden = this.count()
+        return entries<string>(error, this.count(), (key, value, index) => {
+          putErrorEntry(error, key, value, index >= hidden)
+        })
+      }
+      default:
+        return undefined
+    }
+  }
+
+  /** Key by key. A shape's literal makes its object last, too late for a reference from within. */
+  private openRecord({ keys }: ReceivedShape, id: number): Frame {
+    const object = this.remember(newObject(keys.length), id)
+    return frame(object, keys.length, (value, index) => {
+      putProperty(object, keys[index]!, value, keys.length - 1 - index)
+    })
+  }
+
+  private openNumbers(array: unknown[], read: typeof readInts): Frame {
+    return frame(array, Math.ceil(array.length / RUN), (count, run) => {
+      read(this, array, run * RUN, count as number)
+    })
   }
 
   private leaf(tag: number): unknown {
@@ -118,16 +245,12 @@ export class Decoder extends Reader {
       case Tag.DATE:
         return new Date(this.double())
       case Tag.VIEW:
-        return readView(this)
+        return this.afterCopy(readView(this))
       case Tag.BUFFER:
       case Tag.BUFFER_BLOB:
-        return readBuffer(this, tag)
+        return this.afterCopy(readBuffer(this, tag))
       case Tag.RESIZABLE_BUFFER:
-        return readResizableBuffer(this)
-      case Tag.INT_ARRAY:
-        return readInts(this)
-      case Tag.DOUBLE_ARRAY:
-        return readDoubles(this)
+        return this.afterCopy(readResizableBuffer(this))
       case Tag.BIGINT:
         return this.view.getBigInt64(this.skip(8), true)
       case Tag.LONG_BIGINT:
@@ -142,16 +265,15 @@ export class Decoder extends Reader {
         return this.shared![this.count()]
       case Tag.NATIVE:
         return reviveNative(this.count(), this.count())
-      case Tag.OMITTED:
-        return OMITTED
       default:
         throw new Error(`wakepool read a corrupt message: unknown tag ${tag}`)
     }
   }
 
-  private remember<T>(object: T, id: number): T {
-    if (id >= 0) (this.referenced ??= new Map()).set(id, object)
-    return object
+  /** A blob takes time but no bytes of the message, so what it held counts towards the slice. */
+  private afterCopy<T extends { byteLength: number }>(copy: T): T {
+    this.askAt = Math.max(this.askAt - copy.byteLength, 0)
+    return copy
   }
 
   private newShape(): ReceivedShape {
@@ -160,84 +282,19 @@ export class Decoder extends Reader {
     else this.shapes.push(shape)
     return shape
   }
-
-  private record(shape: ReceivedShape, id: number): object {
-    // A literal makes its object last, too late for a reference from within.
-    if (shape.build === undefined || id >= 0 || this.depth >= Tag.RECURSION_DEPTH) {
-      countUse(shape)
-      return this.object(shape.keys, id)
-    }
-    this.depth++
-    const object = shape.build(this)
-    this.depth--
-    return object
-  }
-
-  private object(keys: string[], id: number): object {
-    if (keys.length <= FEW_KEYS) return this.properties(this.remember({}, id), keys)
-    return this.children(this.remember(Object.create(null), id), keys.length, fillTable, keys)
-  }
-
-  private array(id: number): unknown[] {
-    const array = this.remember(newArray(this.count()), id)
-    if (this.depth >= Tag.RECURSION_DEPTH) this.stack(array, undefined)
-    else this.recurse(array)
-    return array
-  }
-
-  private error(error: Error): Error {
-    const hidden = this.count()
-    const keys = this.keys()
-    return this.children(error, keys.length, fillError, { keys, hidden })
-  }
-
-  private keys(): string[] {
-    const keys = newArray(this.count())
-    for (let i = 0; i < keys.length; i++) keys[i] = this.value()
-    return keys as string[]
-  }
-
-  private properties(target: object, keys: string[]): object {
-    return this.children(target, keys.length, assign, keys)
-  }
-
-  private children<T, D>(target: T, count: number, fill: Fill<T, D>, detail: D): T {
-    const values = newArray(count)
-    if (this.depth >= Tag.RECURSION_DEPTH) {
-      this.stack(values, fill.bind(undefined, target, values, detail))
-    } else {
-      this.recurse(values)
-      fill(target, values, detail)
-    }
-    return target
-  }
-
-  private recurse(values: unknown[]): void {
-    this.depth++
-    for (let i = 0; i < values.length; i++) values[i] = this.value()
-    this.depth--
-  }
-
-  /** Reads the values from a stack on the heap: now, or next if such a walk is under way. */
-  private stack(values: unknown[], done: (() => void) | undefined): void {
-    const first = { values, next: 0, done }
-    if (this.frames !== undefined) return void this.frames.push(first)
-    const frames = (this.frames = [first])
-    while (frames.length > 0) {
-      const frame = frames[frames.length - 1]!
-      if (frame.next < frame.values.length) frame.values[frame.next++] = this.value()
-      else frames.pop()!.done?.()
-    }
-    this.frames = undefined
-  }
 }
 
-function fillMap(map: Map<unknown, unknown>, values: unknown[]): void {
-  for (let i = 0; i < values.length; i += 2) map.set(values[i], values[i + 1])
+/** An object that will have many keys starts with no prototype, which makes it a hash table. */
+function newObject(keys: number): object {
+  return keys > FEW_KEYS ? Object.create(null) : {}
 }
 
-function fillSet(set: Set<unknown>, values: unknown[]): void {
-  for (let i = 0; i < values.length; i++) set.add(values[i])
+/** `left` is how many properties come after this one. */
+function putProperty(object: object, key: string, value: unknown, left: number): void {
+  assign(object, key, value)
+  if (left === 0 && Object.getPrototypeOf(object) === null) {
+    Object.setPrototypeOf(object, objectPrototype)
+  }
 }
 
 function parseBigInt(hex: string): bigint {

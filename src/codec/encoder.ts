@@ -1,38 +1,33 @@
 import { types } from 'node:util'
-import { hasHoles } from './arrays.js'
+import { arrayEntries, isDense, LONG_ARRAY, plainElements } from './arrays.js'
 import * as binary from './binary.js'
 import { writeError } from './errors.js'
 import * as Tag from './format.js'
-import { Array, ArrayBuffer, Date, getPrototypeOf, keysOf, valuesOf } from './globals.js'
+import { Array, ArrayBuffer, Date, getPrototypeOf, hasOwn, keysOf, valuesOf } from './globals.js'
 import { isHostObject, looksPlain } from './hosts.js'
-import { lineageOf } from './lineage.js'
+import { isPlainPrototype, lineageOf } from './lineage.js'
 import { NATIVE, type Native } from './natives.js'
-import { LONG_ARRAY, writeNumbers } from './numbers.js'
-import { FEW_KEYS, pick } from './properties.js'
-import { cannotSend, describe, MAX_DEPTH, tooDeep } from './refusal.js'
+import { writeNumbers } from './numbers.js'
+import { entriesOf, FEW_KEYS, get, OMITTED, tryGet } from './properties.js'
+import { cannotSend, describe } from './refusal.js'
 import { Seen } from './seen.js'
 import { findShape, writeShape } from './shapes.js'
 import { isSharedMemory } from './shared.js'
+import { Walk } from './walk.js'
 import { truncated, Writer } from './writer.js'
+
+/** The levels that are written by recursion. Deeper ones use a stack on the heap. */
+const RECURSION_DEPTH = 64
 
 const { isProxy, isDate, isMap, isSet, isExternal, isSharedArrayBuffer } = types
 const { getTime } = Date.prototype
 const mapForEach = Map.prototype.forEach
 const setForEach = Set.prototype.forEach
 
-/** The values of one container, being written without recursion. */
-interface Frame {
-  readonly values: readonly unknown[]
-  next: number
-  /** Whether a value that cannot be sent is left out; and then, how to take the latest back. */
-  readonly optional: boolean
-  undo: (() => void) | undefined
-}
-
 /** Numbers the messages of all encoders on this thread. */
 let messages = 0
 
-/** Walks a value and writes it. Every container ends by handing its values to `children`. */
+/** Walks a value and writes it.  */
 export class Encoder extends Writer {
   /** The items being transferred, with their indexes in `portValues`. */
   moved: Map<unknown, number> | undefined = undefined
@@ -41,9 +36,8 @@ export class Encoder extends Writer {
   natives: number[] | undefined = undefined
   private readonly seen = new Seen()
   private depth = 0
-  private frames: Frame[] | undefined = undefined
-  /** Optional values that failed once, and are not tried again. */
-  private unsendable: Set<unknown> | undefined = undefined
+  /** Made when a value first needs it. */
+  private walk: Walk | undefined = undefined
   private message = messages++
   private shapeCount = 0
 
@@ -55,10 +49,10 @@ export class Encoder extends Writer {
   override reset(): void {
     super.reset()
     this.moved = this.portValues = this.shared = this.natives = undefined
+    this.depth = 0
     if (this.seen.count === 0) return
     this.seen.clear()
-    this.depth = 0
-    this.frames = this.unsendable = undefined
+    this.walk = undefined
     this.message = messages++
     this.shapeCount = 0
   }
@@ -71,11 +65,12 @@ export class Encoder extends Writer {
     else if (typeof value === 'boolean') this.tag(value ? Tag.TRUE : Tag.FALSE)
     else if (value === undefined) this.tag(Tag.UNDEFINED)
     else if (typeof value === 'bigint') this.bigint(value)
+    else if (value === OMITTED) this.tag(Tag.OMITTED)
     else throw cannotSend(`The ${typeof value} ${describe(value)}`)
   }
 
   private object(object: object): void {
-    if (!this.seen.visit(object, this)) return
+    if (!this.seen.visit(object, this)) return this.walk?.metAgain(object)
     if (isProxy(object)) throw cannotSend('A Proxy')
     if (Array.isArray(object)) return this.array(object)
     if (ArrayBuffer.isView(object)) return this.window(object)
@@ -84,23 +79,38 @@ export class Encoder extends Writer {
     if (looksPlain(object, prototype)) {
       const keys = keysOf(object)
       // A Map or the like whose prototype was changed looks like an empty object.
-      if (keys.length > 0 || !hasContents(object)) return this.record(object, keys)
+      if (keys.length > 0 || !hasContents(object)) {
+        if (this.walk?.prunes !== true || !isPlainPrototype(prototype))
+          return this.record(object, keys)
+        return this.list(Tag.DICTIONARY, entriesOf(object, keys, tryGet), object)
+      }
     }
     this.special(object, prototype)
   }
 
-  private record(object: object, keys: string[]): void {
-    const values = keys.length > FEW_KEYS ? pick(object, keys) : valuesOf(object)
-    if (values.length !== keys.length) {
-      // A getter deleted a property.
-      this.tag(Tag.DICTIONARY)
-      return this.entries(object)
+  /** The elements of an array that `isDense`, or a call's arguments. */
+  elements(array: readonly unknown[], length: number, hole: unknown): void {
+    const at = this.position
+    const blobLength = this.blobLength
+    this.header(Tag.ARRAY, length)
+    this.depth++
+    for (let i = 0; i < length; i++) {
+      const element = array[i]
+      this.value(element === undefined && !hasOwn(array, i) ? hole : element)
     }
+    this.depth--
+    this.markIfLarge(at, blobLength)
+  }
+
+  private record(object: object, keys: string[]): void {
     const shape = findShape(keys)
-    if (shape === undefined) {
-      this.tag(Tag.DICTIONARY)
-      this.keys(keys)
-    } else if (shape.message === this.message) {
+    const values = shape && (keys.length > FEW_KEYS ? pick(object, keys) : valuesOf(object))
+    // The lengths differ if a getter has deleted a property.
+    if (shape === undefined || values!.length !== keys.length) {
+      return this.list(Tag.DICTIONARY, entriesOf(object, keys))
+    }
+    const at = this.position
+    if (shape.message === this.message) {
       this.header(Tag.RECORD, shape.index)
     } else {
       this.tag(Tag.NEW_RECORD)
@@ -108,16 +118,29 @@ export class Encoder extends Writer {
       shape.message = this.message
       shape.index = this.shapeCount++
     }
-    this.children(values)
+    this.children(at, values!, undefined)
   }
 
   private array(array: unknown[]): void {
     const length = array.length
-    if (length >= LONG_ARRAY && writeNumbers(this, array)) return
-    const values = valuesOf(array)
-    if (values.length === length && !hasHoles(array)) return this.list(Tag.ARRAY, values)
+    const prunable = this.walk?.prunes ? array : undefined
+    if (length >= LONG_ARRAY) {
+      const elements = plainElements(array, length)
+      if (elements !== undefined) return this.longArray(elements, prunable)
+    } else if (isDense(array, length)) {
+      if (this.depth < RECURSION_DEPTH) return this.elements(array, length, OMITTED)
+      const elements = valuesOf(array)
+      if (elements.length === length) return this.list(Tag.ARRAY, elements, prunable)
+    }
+    const at = this.position
+    const entries = arrayEntries(array, length)
     this.header(Tag.KEYED_ARRAY, length)
-    this.entries(array)
+    this.count(entries.length)
+    this.children(at, entries, prunable)
+  }
+
+  private longArray(elements: unknown[], prunable: object | undefined): void {
+    if (!writeNumbers(this, elements)) this.list(Tag.ARRAY, elements, prunable)
   }
 
   private special(object: object, prototype: object | null): void {
@@ -146,8 +169,10 @@ export class Encoder extends Writer {
     }
     const lineage = lineageOf(prototype)
     if (lineage.errorClass !== undefined || types.isNativeError(object)) {
-      this.tag(Tag.ERROR)
-      return this.stack(writeError(this, object, lineage.errorClass), true)
+      this.tag(Tag.ERROR | Tag.STACKED)
+      const entries = writeError(this, object, lineage.errorClass)
+      this.count(entries.length)
+      return this.stack(entries, object, true)
     }
     if (lineage.native !== undefined) return this.native(object as Native, lineage.native)
     if (isSharedMemory(object))
@@ -193,74 +218,39 @@ export class Encoder extends Writer {
     )
   }
 
-  private keys(keys: string[]): void {
-    this.count(keys.length)
-    for (let i = 0; i < keys.length; i++) this.string(keys[i]!)
-  }
-
-  private entries(object: object): void {
-    const keys: string[] = []
-    const values = pick(object, keysOf(object), keys)
-    this.keys(keys)
-    this.children(values)
-  }
-
-  private list(tag: number, values: unknown[]): void {
+  private list(tag: number, values: unknown[], prunable?: object): void {
+    const at = this.position
     this.header(tag, values.length)
-    this.children(values)
+    this.children(at, values, prunable)
   }
 
-  private children(values: unknown[]): void {
-    if (this.depth >= Tag.RECURSION_DEPTH) return this.stack(values, false)
+  /** Writes the values of the container whose tag is at `at`. */
+  private children(at: number, values: unknown[], prunable: object | undefined): void {
+    if (this.depth >= RECURSION_DEPTH) {
+      this.bytes[at]! |= Tag.STACKED
+      return this.stack(values, prunable, false)
+    }
+    const blobLength = this.blobLength
     this.depth++
     for (let i = 0; i < values.length; i++) this.value(values[i])
     this.depth--
+    this.markIfLarge(at, blobLength)
   }
 
-  /** Writes the values from a stack on the heap: now, or next if such a walk is under way. */
-  private stack(values: unknown[], optional: boolean): void {
-    const frame = { values, next: 0, optional, undo: undefined }
-    if (this.frames !== undefined) {
-      if (this.frames.push(frame) > MAX_DEPTH) throw tooDeep()
-      return
-    }
+  private markIfLarge(at: number, blobLengthBefore: number): void {
+    const size = this.position - at + this.blobLength - blobLengthBefore
+    if (size > Tag.LARGE) this.bytes[at]! |= Tag.STACKED
+  }
+
+  /** Has these values, and all that is inside them, written without recursion. */
+  private stack(values: unknown[], prunable: object | undefined, isError: boolean): void {
     const depth = this.depth
-    const frames = (this.frames = [frame])
-    this.depth = Tag.RECURSION_DEPTH
-    while (frames.length > 0) {
-      try {
-        this.step(frames)
-      } catch (error) {
-        this.omit(frames, error)
-      }
-    }
-    this.frames = undefined
+    this.depth = RECURSION_DEPTH
+    ;(this.walk ??= new Walk(this)).add(values, prunable, isError)
     this.depth = depth
   }
 
-  private step(frames: Frame[]): void {
-    const frame = frames[frames.length - 1]!
-    if (frame.next === frame.values.length) return void frames.pop()
-    const value = frame.values[frame.next++]
-    if (frame.optional) {
-      const hopeless = typeof value === 'function' || typeof value === 'symbol'
-      if (hopeless || this.unsendable?.has(value)) return this.tag(Tag.OMITTED)
-      frame.undo = typeof value === 'object' ? this.checkpoint() : super.checkpoint()
-    }
-    this.value(value)
-  }
-
-  /** Leaves out the innermost optional value that the failure is part of, or throws it. */
-  private omit(frames: Frame[], failure: unknown): void {
-    while (frames.length > 0 && frames[frames.length - 1]!.undo === undefined) frames.pop()
-    const frame = frames[frames.length - 1]
-    if (frame === undefined) throw failure
-    frame.undo!()
-    ;(this.unsendable ??= new Set()).add(frame.values[frame.next - 1])
-    this.tag(Tag.OMITTED)
-  }
-
-  protected override checkpoint(): () => void {
+  override checkpoint(): () => void {
     const unwrite = super.checkpoint()
     const forget = this.seen.checkpoint()
     const shapeCount = this.shapeCount
@@ -278,6 +268,13 @@ export class Encoder extends Writer {
       this.shapeCount = shapeCount
     }
   }
+}
+
+/** As `Object.values`, which would sort a hash table's keys again. */
+function pick(object: object, keys: string[]): unknown[] {
+  const values: unknown[] = []
+  for (const key of keys) if (hasOwn(object, key)) values.push(get(object, key))
+  return values
 }
 
 function hasContents(object: object): boolean {

@@ -1,8 +1,8 @@
-// An error is: a count, its class; for a DOMException, its message and name as strings; a count
-// of its properties that are not enumerable; then as a dictionary, with those first.
+// An error is: a count, its class; for a DOMException, its message, name, quota and requested as
+// values; a count of its properties that are not enumerable; then entries, with those first.
 
 import { WakepoolError } from '../errors.js'
-import { define, OMITTED } from './properties.js'
+import { define, OMITTED, tryGet } from './properties.js'
 import type { Reader } from './reader.js'
 import type { Writer } from './writer.js'
 
@@ -16,30 +16,28 @@ const CLASSES: Record<string, unknown> = {
   AggregateError,
   WakepoolError,
   DOMException,
+  QuotaExceededError: Reflect.get(globalThis, 'QuotaExceededError'),
   SuppressedError,
   CompileError: wasm.CompileError,
   LinkError: wasm.LinkError,
   RuntimeError: wasm.RuntimeError,
+  SuspendError: wasm.SuspendError,
 }
 const NAMES = Object.keys(CLASSES)
 
 const { propertyIsEnumerable } = Object.prototype
 
-/** The property's value, or `OMITTED` if its getter throws. */
-function tryGet(error: object, key: string): unknown {
-  try {
-    return (error as Record<string, unknown>)[key]
-  } catch {
-    return OMITTED
-  }
-}
+/** What a `QuotaExceededError` holds. Each goes as NaN where there is none. */
+const AMOUNTS = ['quota', 'requested']
+
+const isDomClass = (name: string) => name === 'DOMException' || name === 'QuotaExceededError'
 
 function classIndex(errorClass: string, name: unknown): number {
   const named = errorClass === 'Error' ? NAMES.indexOf(name as string) : -1
   return named >= 0 && named < STANDARD.length ? named : Math.max(NAMES.indexOf(errorClass), 0)
 }
 
-/** Writes all of an error but its properties' values, which it returns. */
+/** Writes all of an error but its entries, which it returns. */
 export function writeError(out: Writer, error: object, errorClass = 'Error'): unknown[] {
   const name = tryGet(error, 'name')
   const message = tryGet(error, 'message')
@@ -47,9 +45,13 @@ export function writeError(out: Writer, error: object, errorClass = 'Error'): un
   out.count(index)
 
   const keys = Object.getOwnPropertyNames(error).filter((k) => !propertyIsEnumerable.call(error, k))
-  if (errorClass === 'DOMException') {
+  if (isDomClass(errorClass)) {
     out.string(typeof message === 'string' ? message : '')
     out.string(typeof name === 'string' ? name : 'Error')
+    for (const key of AMOUNTS) {
+      const amount = tryGet(error, key)
+      out.number(typeof amount === 'number' ? amount : NaN)
+    }
   } else {
     // What a subclass's prototype gave must now be the error's own.
     if (name !== NAMES[index] && !Object.hasOwn(error, 'name')) keys.push('name')
@@ -59,22 +61,21 @@ export function writeError(out: Writer, error: object, errorClass = 'Error'): un
   out.count(keys.length)
 
   for (const key of Object.keys(error)) keys.push(key)
-  out.count(keys.length)
-  for (const key of keys) out.string(key)
-  return keys.map((key) =>
+  return keys.flatMap((key) => [
+    key,
     key === 'name' ? name : key === 'message' ? message : tryGet(error, key),
-  )
+  ])
 }
 
 /** Reads an error's class, and makes one with no stack and no properties yet. */
 export function readBareError(input: Reader & { value(): unknown }): Error {
   const name = NAMES[input.count()]!
-  const Class = CLASSES[name] as ErrorClass
+  const Class = (CLASSES[name] ?? Error) as ErrorClass
   // With a limit that is no number, V8 does not look at the stack at all.
   const limit = Error.stackTraceLimit
   Reflect.set(Error, 'stackTraceLimit', undefined)
   try {
-    if (name === 'DOMException') return new Class(input.value(), input.value())
+    if (isDomClass(name)) return readDomException(input, Class)
     if (name === 'AggregateError') return new Class([])
     if (name === 'WakepoolError') return Reflect.construct(Error, [], Class)
     return new Class()
@@ -83,16 +84,25 @@ export function readBareError(input: Reader & { value(): unknown }): Error {
   }
 }
 
-/** Gives a bare error its properties, of which the first `hidden` are not enumerable. */
-export function fillError(
-  error: Error,
-  values: unknown[],
-  { keys, hidden }: { keys: string[]; hidden: number },
-): void {
-  for (let i = 0; i < keys.length; i++) {
-    const value = values[i]
-    if (value === OMITTED) continue
-    if (keys[i] === 'stack' && i < hidden) error.stack = value as string
-    else define(error, keys[i]!, value, i >= hidden)
+function readDomException(input: Reader & { value(): unknown }, Class: ErrorClass): Error {
+  const [message, name] = [input.value() as string, input.value() as string]
+  const amounts = AMOUNTS.map((key) => [key, input.value()]).filter(([, n]) => !Number.isNaN(n))
+  try {
+    if (Class === CLASSES.QuotaExceededError) return new Class(message, Object.fromEntries(amounts))
+  } catch {
+    // A subclass gave amounts that the constructor refuses.
   }
+  return new DOMException(message, name)
+}
+
+/** Gives a bare error one of its properties. */
+export function putErrorEntry(
+  error: Error,
+  key: string,
+  value: unknown,
+  enumerable: boolean,
+): void {
+  if (value === OMITTED) return
+  if (key === 'stack' && !enumerable) error.stack = value as string
+  else define(error, key, value, enumerable)
 }

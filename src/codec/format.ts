@@ -1,9 +1,7 @@
 // A message is one value: a tag byte, then what the tag's comment lists. A "count" is one byte
-// below 255, or 255 and a u32. Numbers are little-endian. Messages never leave the process, so
-// the format has no version.
-//
-// Strings of middling length are joined into texts, since each string that is copied to or from bytes costs a
-// call into Node. A text is written once it is full or the message ends, so after its pieces.
+// below 255, or 255 and a u32. Numbers are little-endian. "Entries" are a count, and that many
+// values: keys and their values by turns. Messages never leave the process, so the format has no
+// version.
 
 export const UNDEFINED = 0
 export const NULL = 1
@@ -25,23 +23,23 @@ export const BIGINT = 9
 export const LONG_BIGINT = 10
 /** u32: the position of the tag of an object already begun */
 export const REFERENCE = 11
-/** Stands for a property of an error that could not be sent. */
+/** Stands for a hole in an array, or for a part of an error that could not be sent. */
 export const OMITTED = 12
 /** count: an index into this message's shapes; a value for each of that shape's keys */
 export const RECORD = 13
 /** The definition of this message's next shape; a value for each of its keys */
 export const NEW_RECORD = 14
-/** count, the keys as strings, a value for each */
+/** Entries */
 export const DICTIONARY = 15
 /** count, values */
 export const ARRAY = 16
-/** count, an i32 each */
+/** count; then for each run of elements, an `INT` that says how many, and an i32 each */
 export const INT_ARRAY = 17
-/** count, an f64 each */
+/** The same with an f64 each */
 export const DOUBLE_ARRAY = 18
-/** count: the length; then as a dictionary. For arrays with holes or properties. */
+/** count: the length; entries. For sparse arrays and those with properties. See arrays.ts. */
 export const KEYED_ARRAY = 19
-/** count, that many values: keys and their values by turns */
+/** Entries */
 export const MAP = 20
 /** count, values */
 export const SET = 21
@@ -59,14 +57,17 @@ export const BUFFER = 26
 export const BUFFER_BLOB = 27
 /** f64: the greatest length; then either kind of buffer */
 export const RESIZABLE_BUFFER = 28
-/** count: the type; f64 offset; f64 length in bytes, or −1 to follow the buffer's; the buffer as a value */
+/** count: the type; f64 offset; f64 length in bytes, or −1 to follow the buffer's; the buffer */
 export const VIEW = 29
 /** count: an index into the port values */
 export const PORT_VALUE = 30
-/** A byte: the string is that many characters, the next in the current text. */
-export const PIECE = 31
-/** The text before, if any; i32: where the next text is, as a whole string; then as a piece */
-export const FIRST_PIECE = 32
+/** Nothing: the string is the next in the current batch. */
+export const BATCHED = 31
+/**
+ * The batch before, if any; i32: where the next batch is. The string is its first. A batch is a
+ * string that holds an array of strings as JSON. It is written once it is full or the message ends.
+ */
+export const NEW_BATCH = 32
 /** A byte: a slot; then a string, which is also kept there */
 export const KEEP = 33
 /** A byte: the string is the one kept in that slot. */
@@ -81,6 +82,10 @@ export const SLOTS = 256
 
 /** Added to an object's tag when a reference points to it, so the decoder remembers only those. */
 export const REFERENCED = 0x80
-
-/** Levels that either side handles by recursion. Deeper ones use a stack on the heap. */
-export const RECURSION_DEPTH = 64
+/**
+ * Added to the tag of a container that is large or lies deep. The decoder fills those from a stack
+ * on the heap, which can pause and cannot overflow. It reads the rest by recursion.
+ */
+export const STACKED = 0x40
+/** A container is large if it takes more bytes than this, blobs included. */
+export const LARGE = 4096

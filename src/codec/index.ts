@@ -3,7 +3,7 @@
 import { types } from 'node:util'
 import type { Transferable } from 'node:worker_threads'
 import { bufferSize } from './binary.js'
-import { Decoder } from './decoder.js'
+import { Decoder, startStack } from './decoder.js'
 import { Encoder } from './encoder.js'
 import * as Tag from './format.js'
 import { checkTransfer, type PortValues } from './port-values.js'
@@ -16,7 +16,10 @@ export { clonePortValues, discard, forward, type PortValues } from './port-value
 export type { Source } from './reader.js'
 export { isWide } from './writer.js'
 
-/** A message. Copy it out at once: the next encode on this thread may overwrite it. */
+/**
+ * A message. Its bytes stay valid until the next encode on this thread, so copy them out before
+ * any user code runs. The codec runs none once it has written them.
+ */
 export interface Encoded {
   /** Scratch memory, of which the message is the first `length` bytes. */
   readonly buffer: ArrayBuffer
@@ -56,9 +59,7 @@ export function encodeArgs(args: readonly unknown[], transfer?: readonly unknown
   const encoder = take()
   try {
     if (transfer !== undefined) begin(encoder, transfer)
-    const length = args.length
-    encoder.header(Tag.ARRAY, length)
-    for (let i = 0; i < length; i++) encoder.value(args[i])
+    encoder.elements(args, args.length, undefined)
     return finish(encoder)
   } finally {
     putBack(encoder)
@@ -87,6 +88,32 @@ export function decode(
   if (tag === Tag.INT) return source.view.getInt32(start + 1, true)
   if (tag === Tag.DOUBLE) return source.view.getFloat64(start + 1, true)
   return tag === Tag.UNDEFINED ? undefined : new Decoder(source, values, shared).value()
+}
+
+/** A decoding that can be paused. */
+export interface Slices {
+  /**
+   * Decodes until the message ends or `shouldYield` says to stop, and returns whether it has ended.
+   * It asks every few hundred values. One string or buffer is never divided, however long.
+   */
+  step(shouldYield: () => boolean): boolean
+  /** What `decode` would have returned, once `step` has returned true. */
+  readonly value: unknown
+}
+
+/** As `decode`, in steps. The source's bytes and blobs must stay as they are until the last. */
+export function decodeInSlices(
+  source: Source,
+  values: unknown[] | undefined,
+  shared: readonly object[] | undefined,
+): Slices {
+  const decoder = new Decoder(source, values, shared)
+  const slices = {
+    value: undefined as unknown,
+    step: (shouldYield: () => boolean) => decoder.fill(stack, shouldYield),
+  }
+  const stack = startStack((value) => (slices.value = value))
+  return slices
 }
 
 function take(): Encoder {

@@ -3,6 +3,7 @@
 
 import { types } from 'node:util'
 import { MessagePort } from 'node:worker_threads'
+import { hasCloneMethod, hasSymbol, hasTransferMethod } from './internals.js'
 import { NATIVE } from './natives.js'
 
 export interface Lineage {
@@ -13,7 +14,7 @@ export interface Lineage {
   transferable: boolean
   /** Instances cross as a number. It is `foreign` if another copy of wakepool made them. */
   native: 'own' | 'foreign' | undefined
-  /** The name of the nearest built-in error class, `DOMException` or `WakepoolError`. */
+  /** The name of the nearest error class that is built in or is `WakepoolError`. */
   errorClass: string | undefined
   /** Although not `ordinary`, an instance with properties was seen to clone as plain data. */
   clonesAsData: boolean
@@ -36,6 +37,11 @@ export function lineageOf(prototype: object | null): Lineage {
   return lineages.get(prototype) ?? study(prototype)
 }
 
+/** Whether this is the prototype of plain objects in some realm, or none. */
+export function isPlainPrototype(prototype: object | null): boolean {
+  return lineageOf(prototype) === ROOT
+}
+
 function study(prototype: object): Lineage {
   const unknown: object[] = []
   let next: object | null = prototype
@@ -55,21 +61,20 @@ function extend(parent: Lineage, layer: object): Lineage {
   if (builtIn && constructor.name === 'Object' && Object.getPrototypeOf(layer) === null) return ROOT
 
   const keys = Reflect.ownKeys(layer)
-  const symbols = keys.filter((key) => typeof key === 'symbol').map((key) => key.description)
   const isPort = constructor === MessagePort
-  const transferable =
-    parent.transferable || isPort || symbols.includes('messaging_transfer_symbol')
-  const hosted = parent.hosted || transferable || symbols.includes('messaging_clone_symbol')
+  const transferable = parent.transferable || isPort || hasTransferMethod(keys)
+  const hosted = parent.hosted || transferable || hasCloneMethod(keys)
   const special = hosted || keys.some((key) => key === Symbol.toStringTag || isNative(own(key)))
 
   let errorClass = parent.errorClass
   const name = own('name')
-  if (own(Symbol.toStringTag) === 'DOMException') errorClass = 'DOMException'
+  const tag = own(Symbol.toStringTag)
+  if (tag === 'DOMException' || tag === 'QuotaExceededError') errorClass = tag
   else if (name === 'WakepoolError' && errorClass === 'Error') errorClass = name
   else if (builtIn && typeof name === 'string' && name.endsWith('Error')) errorClass = name
 
   let { native } = parent
-  if (symbols.includes(NATIVE.description)) native = keys.includes(NATIVE) ? 'own' : 'foreign'
+  if (hasSymbol(keys, NATIVE.description)) native = keys.includes(NATIVE) ? 'own' : 'foreign'
 
   const ordinary = parent.ordinary && !special && native === undefined
   return { ordinary, hosted, transferable, native, errorClass, clonesAsData: false }

@@ -1,66 +1,86 @@
-// Long arrays of numbers, which go without a tag for each element.
+// Long arrays of numbers, which go without a tag for each element and arrive unboxed.
 
-import { inspect, type InspectOptions } from 'node:util'
 import { FAST_LENGTH, hugeArray } from './arrays.js'
 import * as Tag from './format.js'
+import { OMITTED } from './properties.js'
 import type { Reader } from './reader.js'
 import { isInt, type Writer } from './writer.js'
 
-/** From this length on, `hasProperties` is quicker than listing the array's values. */
-export const LONG_ARRAY = 256
+/** The elements in a run. The decoder can pause between runs. */
+export const RUN = 4096
 
-const NO_ELEMENTS: InspectOptions = {
-  maxArrayLength: 0,
-  depth: 0,
-  breakLength: Infinity,
-  compact: 3,
-  colors: false,
-  customInspect: false,
-  showHidden: false,
-  getters: false,
-}
+/** A hole among integers. An array that holds this number goes as doubles. */
+const INT_HOLE = -(2 ** 31)
+/** The upper halves of two NaNs: the one that stands for every NaN, and a hole among doubles. */
+const NAN = 0x7ff8_0000
+const DOUBLE_HOLE = 0x7ff8_0001
 
-/**
- * `inspect` is the only way to an array's other keys that does not list every index first.
- * Any text but the expected one counts as a yes, which costs only time.
- */
-function hasProperties(array: unknown[]): boolean {
-  return inspect(array, NO_ELEMENTS) !== `[ ... ${array.length} more items ]`
-}
-
-const { findIndex } = Array.prototype
-const isNotInt = (value: unknown): boolean => typeof value !== 'number' || !isInt(value)
-const isNotNumber = (value: unknown): boolean => typeof value !== 'number'
-
-/** Writes the array if it holds numbers and nothing else, and says whether it did. */
-export function writeNumbers(out: Writer, array: unknown[]): boolean {
-  const length = array.length
-  const ints = findIndex.call(array, isNotInt) < 0
-  if ((!ints && findIndex.call(array, isNotNumber) >= 0) || hasProperties(array)) return false
-  out.header(ints ? Tag.INT_ARRAY : Tag.DOUBLE_ARRAY, length)
-  const Type = ints ? Int32Array : Float64Array
-  out.claim(-out.position & 7)
-  const at = out.claim(length * Type.BYTES_PER_ELEMENT)
-  new Type(out.buffer, at, length).set(array as number[])
+/** Writes the elements if they are all numbers or holes, and says whether it did. */
+export function writeNumbers(out: Writer, elements: unknown[]): boolean {
+  const length = elements.length
+  let ints = true
+  for (let i = 0; i < length; i++) {
+    const element = elements[i]
+    if (typeof element === 'number') ints &&= isInt(element) && element !== INT_HOLE
+    else if (element !== OMITTED) return false
+  }
+  out.header((ints ? Tag.INT_ARRAY : Tag.DOUBLE_ARRAY) | Tag.STACKED, length)
+  for (let start = 0; start < length; start += RUN) {
+    const count = Math.min(RUN, length - start)
+    out.tagged32(Tag.INT, count)
+    if (ints) writeInts(out, elements, start, count)
+    else writeDoubles(out, elements, start, count)
+  }
   return true
 }
 
-// Each function makes its own array, so that V8 keeps each kind unboxed.
-
-export function readInts(input: Reader): unknown[] {
-  const length = input.count()
-  const at = input.skip((-input.position & 7) + 4 * length)
-  const ints = new Int32Array(input.bytes.buffer, at + (-at & 7), length)
-  const array = length > FAST_LENGTH ? hugeArray(length) : new Array(length)
-  for (let i = 0; i < length; i++) array[i] = ints[i]!
-  return array
+function writeInts(out: Writer, elements: unknown[], start: number, count: number): void {
+  const at = out.claim(4 * count)
+  const view = out.view
+  for (let i = 0; i < count; i++) {
+    const element = elements[start + i]
+    view.setInt32(at + 4 * i, typeof element === 'number' ? element : INT_HOLE, true)
+  }
 }
 
-export function readDoubles(input: Reader): unknown[] {
-  const length = input.count()
-  const at = input.skip((-input.position & 7) + 8 * length)
-  const doubles = new Float64Array(input.bytes.buffer, at + (-at & 7), length)
-  const array = length > FAST_LENGTH ? hugeArray(length) : new Array(length)
-  for (let i = 0; i < length; i++) array[i] = doubles[i]!
-  return array
+function writeDoubles(out: Writer, elements: unknown[], start: number, count: number): void {
+  let at = out.claim(8 * count)
+  const view = out.view
+  for (let i = 0; i < count; i++, at += 8) {
+    const element = elements[start + i]
+    if (typeof element === 'number' && element === element) {
+      view.setFloat64(at, element, true)
+    } else {
+      view.setInt32(at, 0, true)
+      view.setInt32(at + 4, element === OMITTED ? DOUBLE_HOLE : NAN, true)
+    }
+  }
+}
+
+// V8 learns the kind of an array by where it is made and filled, so each kind has its own code.
+
+export function newInts(length: number): unknown[] {
+  return length > FAST_LENGTH ? hugeArray(length) : new Array(length)
+}
+
+export function newDoubles(length: number): unknown[] {
+  return length > FAST_LENGTH ? hugeArray(length) : new Array(length)
+}
+
+export function readInts(input: Reader, array: unknown[], start: number, count: number): void {
+  const at = input.skip(4 * count)
+  const view = input.view
+  for (let i = 0; i < count; i++) {
+    const int = view.getInt32(at + 4 * i, true)
+    if (int !== INT_HOLE) array[start + i] = int
+  }
+}
+
+export function readDoubles(input: Reader, array: unknown[], start: number, count: number): void {
+  let at = input.skip(8 * count)
+  const view = input.view
+  for (let i = 0; i < count; i++, at += 8) {
+    const double = view.getFloat64(at, true)
+    if (double === double || view.getInt32(at + 4, true) === NAN) array[start + i] = double
+  }
 }

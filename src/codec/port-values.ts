@@ -84,6 +84,8 @@ export function discard(values: unknown[]): void {
 
 async function release(value: object): Promise<unknown> {
   if (value instanceof MessagePort) return value.close()
+  const { ReadableStream, TransformStream, WritableStream } =
+    process.getBuiltinModule('node:stream/web')
   if (value instanceof ReadableStream) return value.cancel()
   if (value instanceof WritableStream) return value.abort()
   if (value instanceof TransformStream) {

@@ -7,7 +7,7 @@ export interface Source {
   readonly bytes: Buffer
   /** Over the same memory. */
   readonly view: DataView
-  /** Where the message begins; a multiple of 8. */
+  /** Where the message begins. */
   readonly start: number
   /** Takes the next blob. */
   takeString(): string
@@ -16,7 +16,7 @@ export interface Source {
 }
 
 const fromCodes = String.fromCharCode
-const { substring } = String.prototype
+const { parse } = JSON
 
 /** Reads what a `Writer` wrote. */
 export class Reader {
@@ -24,10 +24,10 @@ export class Reader {
   declare readonly bytes: ScratchBytes
   declare readonly view: DataView
   declare position: number
-  /** The current text, how much of it has been taken, and where its bytes end. */
-  declare private text: string
+  /** The current batch of strings, how many have been taken, and where its bytes end. */
+  declare private batch: string[] | undefined
   declare private taken: number
-  declare private textEnd: number
+  declare private batchEnd: number
 
   static {
     // Fields are assigned, which is quicker than defining them, so no setter may be inherited.
@@ -39,9 +39,9 @@ export class Reader {
     this.bytes = source.bytes as ScratchBytes
     this.view = source.view
     this.position = source.start
-    this.text = ''
+    this.batch = undefined
     this.taken = 0
-    this.textEnd = -1
+    this.batchEnd = 0
   }
 
   /** Passes over `size` bytes and returns where they start. */
@@ -68,21 +68,20 @@ export class Reader {
     return this.view.getFloat64(this.skip(8), true)
   }
 
-  piece(): string {
-    const from = this.taken
-    return substring.call(this.text, from, (this.taken = from + this.byte()))
+  batched(): string {
+    return this.batch![this.taken++]!
   }
 
-  firstPiece(): string {
-    if (this.textEnd >= 0) this.position = this.textEnd
-    const textStart = this.source.start + this.int()
+  newBatch(): string {
+    if (this.batch !== undefined) this.position = this.batchEnd
+    const batchStart = this.source.start + this.int()
     const position = this.position
-    this.position = textStart
-    this.text = this.byte() === Tag.LATIN1 ? this.latin1() : this.utf16()
+    this.position = batchStart
+    this.batch = parse(this.byte() === Tag.LATIN1 ? this.latin1() : this.utf16()) as string[]
     this.taken = 0
-    this.textEnd = this.position
+    this.batchEnd = this.position
     this.position = position
-    return this.piece()
+    return this.batched()
   }
 
   utf16(): string {

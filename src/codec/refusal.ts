@@ -15,13 +15,26 @@ export function cannotSend(what: string, advice?: string): Error {
   return dataCloneError(advice === undefined ? message : `${message}: ${advice}`)
 }
 
+const limitErrors = new WeakSet<object>()
+
+function overLimit(what: string, advice: string): Error {
+  const error = cannotSend(what, advice)
+  limitErrors.add(error)
+  return error
+}
+
+/** Whether the failure is that of a whole value, and not of the part that was being written. */
+export function isOverLimit(failure: unknown): boolean {
+  return limitErrors.has(failure as object)
+}
+
 export function tooDeep(): Error {
-  return cannotSend('A value nested too deeply', `the limit is ${MAX_DEPTH} levels`)
+  return overLimit('A value nested too deeply', `the limit is ${MAX_DEPTH} levels`)
 }
 
 export function tooLarge(): Error {
   const advice = 'the limit is 2 GiB copied. Split it, transfer its buffers or use shared memory'
-  return cannotSend('A message this large', advice)
+  return overLimit('A message this large', advice)
 }
 
 /** A short description of any value, for a message. Never throws. */

@@ -34,6 +34,8 @@ class Cache<Shape> {
 interface SentShape {
   readonly keys: string[]
   readonly collision: SentShape | undefined
+  /** The shape that came after this one last time. Rows repeat their shapes in order. */
+  next: SentShape | undefined
   /** The hash, then the words. */
   definition: number[] | undefined
   /** The message that last defined this shape, and the index that it has there. */
@@ -49,8 +51,11 @@ let latest: SentShape | undefined
 
 /** The shape of these keys. There is none at first sight, since many lists never come again. */
 export function findShape(keys: string[]): SentShape | undefined {
-  if (latest !== undefined && sameKeys(latest.keys, keys)) return latest
-  return (latest = lookUp(keys))
+  const expected = latest?.next
+  if (expected !== undefined && sameKeys(expected.keys, keys)) return (latest = expected)
+  const shape = lookUp(keys)
+  if (latest !== undefined) latest.next = shape
+  return (latest = shape)
 }
 
 function lookUp(keys: string[]): SentShape | undefined {
@@ -72,7 +77,7 @@ function lookUp(keys: string[]): SentShape | undefined {
   }
   if (characters > MAX_CHARACTERS) return undefined
   const collision = collisions < MAX_COLLISIONS ? first : undefined
-  const shape = { keys, collision, definition: undefined, message: -1, index: 0 }
+  const shape = { keys, collision, next: undefined, definition: undefined, message: -1, index: 0 }
   sent.add(hash, shape, keys.length, characters)
   return undefined
 }

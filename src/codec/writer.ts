@@ -8,26 +8,29 @@ const BLOB_LENGTH = 4096
 /** The same in a huge message, which then reaches the size limit without being copied. */
 const HUGE_MESSAGE = 16 * 1024 * 1024
 const HUGE_BLOB_LENGTH = 256
-/** The longest string that is joined with others. */
-const PIECE_LENGTH = 255
-/** The longest text. A received piece may keep its whole text alive, so this is small. */
-const TEXT_LENGTH = 4096
-/** Up to this length, a loop over the characters is quicker than starting a text. */
-const SHORT_STRING = 8
-/** And up to this one, quicker than joining a text. */
-const TINY_STRING = 2
+/** Up to this length, a loop over the characters is quicker than a batch. */
+const TINY_STRING = 8
+/** And up to this one, quicker than a call into Node. */
+const SHORT_STRING = 24
+/** The longest string that goes in a batch. Longer ones lose too much if JSON must escape them. */
+const BATCHED_STRING = 64
+/** The most strings in a batch. */
+const BATCH_SIZE = 512
+/** From this position on, a message is likely to have enough strings to pay for a batch. */
+const BATCHES_FROM = 256
 /** From this position on, a message is long enough for strings to repeat. */
 const REPEATS_FROM = 2048
 
-/** Takes constant time on a string that V8 holds as one byte a character. */
-const BEYOND_LATIN1 = /[^\0-\xff]/
-
 const { charCodeAt } = String.prototype
+const { byteLength } = Buffer
+const { stringify } = JSON
 
-/** Pieces not yet written. A new object for each text, since V8 updates young ones faster. */
-interface Text {
-  string: string
-  length: number
+/**
+ * Strings not yet written. One `JSON.parse` makes them all, quicker than a call into Node for each.
+ * Slices of one text would be quicker still, but each would keep the whole text in memory.
+ */
+interface Batch {
+  readonly strings: string[]
   /** Where the position that it gets must be noted. */
   readonly note: number
 }
@@ -43,7 +46,7 @@ export class Writer {
   /** The sum of the blobs' lengths. */
   blobLength = 0
   private blobFrom = BLOB_LENGTH
-  private text: Text | undefined = undefined
+  private batch: Batch | undefined = undefined
   private repeats: Repeats | undefined = undefined
 
   /** Claims `size` bytes and returns where they start. May replace `bytes` and `view`. */
@@ -107,20 +110,13 @@ export class Writer {
     // The template tells V8 that this is a string, which spares a slow look-up of `length`.
     const string = `${value}`
     const length = string.length
-    if (length > PIECE_LENGTH) return this.longString(string, length)
+    if (length > BATCHED_STRING) return this.longString(string, length)
     const mayRecur = this.position > REPEATS_FROM && length > 1 && length <= MAX_REPEATED
     if (mayRecur && this.repeat(string, length)) return
-    const text = this.text
-    const isShort = length <= (text === undefined ? SHORT_STRING : TINY_STRING)
-    if (isShort && this.shortLatin1(string, length)) return
-    if (text === undefined || text.length + length > TEXT_LENGTH) {
-      return this.firstPiece(string, length)
-    }
-    text.string += string
-    text.length += length
-    const at = this.claim(2)
-    this.bytes[at] = Tag.PIECE
-    this.bytes[at + 1] = length
+    const batched = this.position > BATCHES_FROM
+    if (length <= (batched ? TINY_STRING : SHORT_STRING) && this.shortLatin1(string, length)) return
+    if (batched) this.addToBatch(string)
+    else this.wholeString(string, length)
   }
 
   /** Writes the bytes as a buffer of their own. */
@@ -136,26 +132,27 @@ export class Writer {
 
   /** Completes the message. */
   end(): void {
-    if (this.text !== undefined) this.writeText(this.text)
+    if (this.batch !== undefined) this.writeBatch(this.batch)
     if (this.blobs !== undefined) this.checkBlobs(this.blobs)
   }
 
   /** Lets go of the message. Its bytes stay until the next is written. */
   reset(): void {
     this.position = this.blobLength = 0
-    this.blobs = this.text = this.repeats = undefined
+    this.blobs = this.batch = this.repeats = undefined
     if (this.capacity > KEPT_CAPACITY) this.shrink()
   }
 
   /** Returns a function that takes back all that is written from now on. */
-  protected checkpoint(): () => void {
-    const { position, blobLength } = this
-    const text = this.text && { ...this.text }
+  checkpoint(): () => void {
+    const { position, blobLength, batch } = this
+    const strings = batch?.strings.length ?? 0
     const blobs = this.blobs?.length ?? 0
     return () => {
       this.position = position
       this.blobLength = blobLength
-      this.text = text
+      this.batch = batch
+      if (batch !== undefined) batch.strings.length = strings
       this.repeats = undefined
       this.blobs = truncated(this.blobs, blobs)
     }
@@ -187,17 +184,24 @@ export class Writer {
     return tag === Tag.KEPT
   }
 
-  private firstPiece(string: string, length: number): void {
-    this.tag(Tag.FIRST_PIECE)
-    if (this.text !== undefined) this.writeText(this.text)
-    const note = this.claim(5)
-    this.bytes[note + 4] = length
-    this.text = { string, length, note }
+  private addToBatch(string: string): void {
+    const batch = this.batch
+    if (batch !== undefined && batch.strings.length < BATCH_SIZE) {
+      batch.strings.push(string)
+      return this.tag(Tag.BATCHED)
+    }
+    this.tag(Tag.NEW_BATCH)
+    if (batch !== undefined) this.writeBatch(batch)
+    this.batch = { strings: [string], note: this.claim(4) }
   }
 
-  private writeText({ string, length, note }: Text): void {
+  private writeBatch({ strings, note }: Batch): void {
     this.view.setInt32(note, this.position, true)
-    this.wholeString(string, length)
+    // An inherited `toJSON` would be called.
+    const json = stringify(
+      'toJSON' in strings ? Object.setPrototypeOf([...strings], null) : strings,
+    )
+    this.wholeString(json, json.length)
   }
 
   private shortLatin1(string: string, length: number): boolean {
@@ -260,12 +264,17 @@ export class Writer {
   }
 }
 
-/** Whether a string has a character outside Latin-1. */
+let isOneByte: ((string: string) => boolean) | undefined
+
+/**
+ * Whether the string goes as two bytes a character. If not, it is all Latin-1. A regular
+ * expression could tell too, but would change `RegExp.$1` and its kin under the caller.
+ */
 export function isWide(string: string): boolean {
-  if (!BEYOND_LATIN1.test(string)) return false
-  // `RegExp.input` keeps the last string that matched, so a long one is displaced by a short one.
-  if (string.length >= BLOB_LENGTH) BEYOND_LATIN1.test('\u0100')
-  return true
+  if (string.length < BLOB_LENGTH) return byteLength(string) !== string.length
+  // This needs no scan, but its module takes over a millisecond to load.
+  isOneByte ??= process.getBuiltinModule('node:v8').isStringOneByteRepresentation
+  return !isOneByte(string)
 }
 
 /** Whether an i32 holds the number exactly, which it does not for −0. */

@@ -11,6 +11,7 @@ import { many, nest, pool, WAYS } from './trip.js'
 const require = createRequire(import.meta.url)
 const range = (length, make) => Array.from({ length }, (_, i) => make(i))
 const without = (array, index) => (delete array[index], array)
+const hide = (array, index) => Object.defineProperty(array, index, { enumerable: false })
 
 class Point {
   #hidden = 1
@@ -69,6 +70,15 @@ const CASES = {
   ],
   'a long array of numbers with a hole': () => without(range(999, Number), 998),
   'a long array of numbers with a property': () => Object.assign(range(999, Number), { x: 1 }),
+  'a hidden index': () => [3, 300].map((n) => hide(range(n, Number), 1)),
+  'as many hidden indexes as properties': () =>
+    [3, 300].map((n) => Object.assign(hide(Array(n).fill(0), 1), { x: 0 })),
+  'a NaN of any bits': () => {
+    const doubles = new Float64Array(999)
+    new Uint32Array(doubles.buffer).fill(0x7ff8_0001)
+    return [...doubles]
+  },
+  'strings that JSON escapes': () => range(2000, (i) => `"\\\n\u2028\ud800 number ${i}`),
   'a long array of numbers and a string': () => [...range(999, Number), '1'],
   'awkward keys': () => many((i) => Object.fromEntries(AWKWARD_KEYS.map((key) => [key, { i }]))),
   'awkward keys among many': () =>
@@ -180,6 +190,14 @@ describe.each(WAYS)('through $name', ({ call, roundTrip, failure }) => {
     expect(await roundTrip(['after'])).toEqual(['after'])
   })
 
+  test('a toJSON on Array.prototype changes no string', async () => {
+    const value = range(999, (i) => `string number ${i}`)
+    Array.prototype.toJSON = () => []
+    const result = roundTrip(value)
+    delete Array.prototype.toJSON
+    assertSame(await result, value)
+  })
+
   test('setters on Object.prototype take nothing', async () => {
     const keys = ['trap', 'source', 'position']
     const value = [
@@ -197,6 +215,41 @@ describe.each(WAYS)('through $name', ({ call, roundTrip, failure }) => {
     expect(taken).toBe(0)
     assertSame(result, value)
   })
+})
+
+test.each([
+  ['a wide character', 'ğ'],
+  ['wide texts', [9, 300, 70_000].map((n) => 'ğ'.repeat(n))],
+  ['long arrays', [range(999, Number), Object.assign(range(999, Number), { x: 1 })]],
+])("sending %s leaves RegExp's last match alone", (_, value) => {
+  pool.runSync('echo', [1])
+  void /(mine)/.test('mine')
+  pool.runSync('echo', [value])
+  expect(RegExp.$1).toBe('mine')
+})
+
+test('values cross without the globals that test environments take away', () => {
+  const script = `
+    const { MessageChannel } = require('node:worker_threads')
+    const { ReadableStream } = require('node:stream/web')
+    const gone = ['structuredClone', 'MessageChannel', 'ReadableStream', 'QuotaExceededError']
+    for (const name of gone) delete globalThis[name]
+    const { ThreadPool } = require('wakepool')
+    const pool = new ThreadPool({ module: './test/values/work.mjs', threads: 1 })
+    const [buffer, { port1 }] = [new ArrayBuffer(8), new MessageChannel()]
+    const stream = new ReadableStream({ cancel: () => console.log('cancelled') })
+    const controller = new AbortController()
+    pool.run('echo', [stream], { transfer: [stream], signal: controller.signal }).catch(() => {})
+    controller.abort()
+    const args = [buffer, new Blob(['abc']), port1]
+    const sizes = pool.runSync((a, b) => [a.byteLength, b.size], args, { transfer: [buffer, port1] })
+    console.log(...sizes, pool.runSync(() => new QuotaExceededError('full')).name)
+    setTimeout(() => {}, 100)`
+  const output = execFileSync(process.execPath, ['-e', script], {
+    encoding: 'utf8',
+    timeout: 60_000,
+  })
+  expect(output).toBe('8 3 QuotaExceededError\ncancelled\n')
 })
 
 test.each([

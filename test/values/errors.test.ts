@@ -1,7 +1,8 @@
 import { runInNewContext } from 'node:vm'
 import { describe, expect, test } from 'vitest'
 import { WakepoolError } from 'wakepool'
-import { WAYS } from './trip.js'
+import { assertSame } from './same.js'
+import { endless, many, WAYS } from './trip.js'
 
 const BUILT_IN = [
   Error,
@@ -12,6 +13,7 @@ const BUILT_IN = [
   TypeError,
   URIError,
   WebAssembly.CompileError,
+  WebAssembly.SuspendError,
 ]
 
 class HttpError extends RangeError {
@@ -76,8 +78,61 @@ describe.each(WAYS)('through $name', ({ roundTrip, failure, call }) => {
         nothing: undefined,
       })
       Object.defineProperty(error, 'getter', { enumerable: true, get: () => JSON.parse('{') })
-      expect({ ...(await send(error)) }).toStrictEqual({ shared, nothing: undefined })
+      const result = await send(error)
+      const deep = { shared, blob: expect.any(Blob), list: Array(1) }
+      expect({ ...result }).toStrictEqual({ deep, shared, nothing: undefined })
+      expect(result.deep.shared).toBe(result.shared)
     })
+
+    test('has its plain objects and arrays pruned at any depth', async () => {
+      const make = (lost) => ({
+        status: 404,
+        config: { ...lost, headers: Object.assign(Object.create(null), { a: 1 }, lost) },
+        rows: many((i) => ({ i, ...lost })),
+        foreign: Object.assign(runInNewContext('({ a: 1 })'), lost),
+        keyed: Object.assign([1], lost),
+        deep: Array(200)
+          .fill(0)
+          .reduce((inner) => [{ ...lost, inner }], 1),
+      })
+      const response = make({ adapter() {}, promise: Promise.resolve() })
+      Object.defineProperty(response, 'getter', { enumerable: true, get: () => JSON.parse('{') })
+      const list = [1, () => {}, 3]
+      const result = await send(Object.assign(new Error('boom'), { response, list }))
+      assertSame(result.response, structuredClone(make({})))
+      expect(Object.entries(result.list)).toEqual(Object.entries({ 0: 1, 2: 3 }))
+    })
+
+    test('loses a class instance whole if it holds what cannot be sent', async () => {
+      class Socket {
+        fd = 1
+        constructor(options) {
+          this.options = options
+        }
+      }
+      const options = { port: 80, lookup() {} }
+      const request = {
+        before: new Socket(options),
+        options,
+        after: new Socket(options),
+        map: new Map([[1, () => {}]]),
+        sound: new Socket({ port: 80 }),
+      }
+      const result = await send(Object.assign(new Error('boom'), { request }))
+      expect(result.request).toStrictEqual({
+        options: { port: 80 },
+        sound: { fd: 1, options: { port: 80 } },
+      })
+    })
+
+    test.each([undefined, { quota: 1, requested: 2 }, { quota: 0 }])(
+      'may be a QuotaExceededError with %o',
+      async (options) => {
+        const error = new QuotaExceededError('full', options)
+        const facts = (e) => [e.constructor, e.name, e.message, e.code, e.quota, e.requested]
+        expect(facts(await send(error))).toEqual(facts(structuredClone(error)))
+      },
+    )
 
     test('arrives even if its name, message and stack all throw', async () => {
       const get = () => JSON.parse('{')
@@ -150,10 +205,24 @@ describe.each(WAYS)('through $name', ({ roundTrip, failure, call }) => {
 
   test('properties that cannot be sent are not tried over and over', async () => {
     let error = new Error('innermost')
+    const lost = () => new Set([error, () => {}])
     for (let i = 0; i < 100; i++) {
-      error = Object.assign(new Error('outer'), { a: [error, () => {}], b: [error, () => {}] })
+      error = Object.assign(new Error('outer'), { a: lost(), b: lost() })
     }
     expect(Object.keys(await roundTrip(error))).toEqual([])
+  })
+
+  test('what is pruned in an error is still refused outside it', async () => {
+    const config = { inner: { adapter() {} } }
+    const alias = { config }
+    const error = Object.assign(new Error('boom'), { config, alias })
+    for (const value of [
+      [error, config],
+      [config, error],
+      [error, alias],
+    ]) {
+      expect((await failure('echo', [value])).name).toBe('DataCloneError')
+    }
   })
 
   test('receiving an error leaves Error.stackTraceLimit as it was', async () => {
@@ -161,4 +230,11 @@ describe.each(WAYS)('through $name', ({ roundTrip, failure, call }) => {
     await roundTrip(new Error('boom'))
     expect(Error.stackTraceLimit).toBe(limit)
   })
+})
+
+test('an error loses a property whole if it nests without end', async () => {
+  const result = await WAYS[0].roundTrip(
+    Object.assign(new Error('boom'), { endless: endless(), a: 1 }),
+  )
+  expect({ ...result }).toStrictEqual({ a: 1 })
 })

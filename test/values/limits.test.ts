@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url'
 import { describe, expect, test } from 'vitest'
 import { ThreadPool } from 'wakepool'
 import { assertSame } from './same.js'
-import { nest, pool, WAYS } from './trip.js'
+import { endless, nest, pool, WAYS } from './trip.js'
 
 class TaggedLink {
   constructor(next) {
@@ -19,15 +19,6 @@ function chain(length, link) {
   for (let i = 0; i < length; i++) value = link(value)
   return value
 }
-
-const endless = () => ({
-  get left() {
-    return endless()
-  },
-  get right() {
-    return endless()
-  },
-})
 
 describe.each(WAYS)('through $name', ({ name, roundTrip, failure }) => {
   async function expectRefusal(reason, target, args = []) {

@@ -95,7 +95,7 @@ test('any value arrives as structuredClone gives it', async () => {
 
 test("leaving out an error's property disturbs nothing around it", async () => {
   const property = fc.asyncProperty(graph, graph, graph, levels, async (a, b, c, levels) => {
-    const error = Object.assign(new Error('x'), { lost: [b, a, c, () => {}], kept: b })
+    const error = Object.assign(new Error('x'), { lost: new Set([b, a, c, () => {}]), kept: b })
     const expected = structuredClone([a, undefined, b, c])
     for (const { roundTrip } of WAYS) {
       const [before, { lost, kept }, after] = await roundTrip(nest([a, error, c], levels)).then(
@@ -105,6 +105,21 @@ test("leaving out an error's property disturbs nothing around it", async () => {
     }
   })
   await fc.assert(property, { seed: 20270104, numRuns: 120 })
+})
+
+test('long arrays arrive whatever their holes, hidden indexes and properties', async () => {
+  const element = fc.oneof(number, fc.constantFrom(NaN, -(2 ** 31), undefined, 'text'))
+  const indexes = fc.array(fc.nat(), { maxLength: 2 })
+  const lengths = fc.constantFrom(3, 255, 256, 300, 5000)
+  const parts = fc.tuple(lengths, element, element, indexes, indexes, fc.nat(2))
+  const property = fc.asyncProperty(parts, async ([length, all, last, holes, hidden, extras]) => {
+    const array = [...Array(length - 1).fill(all), last]
+    for (const i of hidden) Object.defineProperty(array, i % length, { enumerable: false })
+    for (const i of holes) delete array[i % length]
+    for (let i = 0; i < extras; i++) array[`extra${i}`] = i === 0 ? all : array
+    assertSame(await WAYS[0].roundTrip(array), structuredClone(array))
+  })
+  await fc.assert(property, { seed: 20270105, numRuns: 300 })
 })
 
 test('strings that recur in a long message arrive as they were', async () => {
@@ -120,7 +135,7 @@ test('strings that recur in a long message arrive as they were', async () => {
   )
   const words = fc.array(fc.oneof({ weight: 9, arbitrary: word }, text), { size: 'large' })
   const property = fc.asyncProperty(words, words, words, async (before, lost, after) => {
-    const error = Object.assign(new Error('x'), { lost: [...lost, () => {}] })
+    const error = Object.assign(new Error('x'), { lost: new Map([...lost, () => {}].entries()) })
     const padding = 'p'.repeat(3000)
     const arrived = await WAYS[0].roundTrip([padding, before, error, after, lost])
     assertSame(arrived.toSpliced(2, 1), [padding, before, after, lost])

@@ -33,3 +33,13 @@ export function nest(value, levels) {
 
 /** Enough objects of one shape that the receiver compiles it, and uses what it compiled. */
 export const many = (make) => Array.from({ length: 200 }, (_, i) => make(i))
+
+/** An object whose getters nest without end. */
+export const endless = () => ({
+  get left() {
+    return endless()
+  },
+  get right() {
+    return endless()
+  },
+})
