@@ -80,7 +80,8 @@ export class Patcher {
     if (object === null) return
     const old = Object.getOwnPropertyDescriptor(object, name)
     if (old === undefined) return this.redefine(Object.getPrototypeOf(object), name, change)
-    Object.defineProperty(object, name, change(old))
+    // The global object of a `vm` context, such as Jest's, takes a missing attribute for false.
+    Object.defineProperty(object, name, { ...change(old), configurable: true })
     this.cleanUp.defer(() => void Object.defineProperty(object, name, old))
   }
 }

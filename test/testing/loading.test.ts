@@ -65,3 +65,33 @@ test('another thread can explore during an exploration', () => {
   `)
   expect(JSON.parse(printed)).toEqual({ runs: 3, exhausted: false })
 })
+
+test('it works in a vm context, where Jest loads it', () => {
+  const printed = inProcess(`
+    import { readFileSync } from 'node:fs'
+    import { createRequire } from 'node:module'
+    import { dirname } from 'node:path'
+    import vm from 'node:vm'
+    const builtIn = vm.runInNewContext('Object.getOwnPropertyNames(globalThis)')
+    const fromNode = Object.getOwnPropertyNames(globalThis).filter((name) => !builtIn.includes(name))
+    const sandbox = {}
+    for (const name of fromNode) {
+      Object.defineProperty(sandbox, name, { get: () => globalThis[name], configurable: true })
+    }
+    const parsingContext = vm.createContext(sandbox)
+    const modules = new Map()
+    const load = (file) => modules.getOrInsertComputed(file, () => {
+      const [real, module] = [createRequire(file), { exports: {} }]
+      const require = (id) => (id.startsWith('./') ? load(real.resolve(id)) : real(id))
+      const names = ['exports', 'require', 'module', '__filename', '__dirname']
+      const run = vm.compileFunction(readFileSync(file, 'utf8'), names, { parsingContext })
+      run(module.exports, Object.assign(require, real), module, file, dirname(file))
+      return module.exports
+    })
+    const { explore } = load(process.cwd() + '/dist/testing.js')
+    const year = () => vm.runInContext('new Date().getUTCFullYear()', parsingContext)
+    for (let i = 0; i < 2; i++) await explore(() => console.log(String(year())), { runs: 1 })
+    console.log(year() === new Date().getUTCFullYear())
+  `)
+  expect(printed.split(/\s+/)).toEqual(['2025', '2025', 'true'])
+})
