@@ -27,6 +27,7 @@ export type {
   TimeoutOptions,
   Waker,
 } from './task/index.js'
+export { SharedMap } from './shared-map.js'
 export { Actor, type ActorOptions } from './pool/actor.js'
 export { ThreadPool } from './pool/thread-pool.js'
 export type {

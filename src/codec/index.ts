@@ -5,12 +5,14 @@ import type { Transferable } from 'node:worker_threads'
 import { bufferSize } from './binary.js'
 import { Decoder, startStack } from './decoder.js'
 import { Encoder } from './encoder.js'
+import type { Flat } from './flat.js'
 import * as Tag from './format.js'
 import { checkTransfer, type PortValues } from './port-values.js'
 import type { Source } from './reader.js'
 import { dataCloneError, describe } from './refusal.js'
 
 export { clone } from './clone.js'
+export { encodeKey, FlatSource } from './flat.js'
 export { NATIVE, registerNative } from './natives.js'
 export { clonePortValues, discard, forward, type PortValues } from './port-values.js'
 export type { Source } from './reader.js'
@@ -61,6 +63,28 @@ export function encodeArgs(args: readonly unknown[], transfer?: readonly unknown
     if (transfer !== undefined) begin(encoder, transfer)
     encoder.elements(args, args.length, undefined)
     return finish(encoder)
+  } finally {
+    putBack(encoder)
+  }
+}
+
+/** As `encode`, for a value that a `SharedMap` stores. It refuses all that is not bytes. */
+export function encodeFlat(value: unknown): Flat {
+  const encoder = take()
+  try {
+    encoder.refuseBlobs()
+    encoder.value(value)
+    encoder.end()
+    const { portValues, shared, natives } = encoder
+    if ((portValues ?? shared ?? natives) === undefined) {
+      return { bytes: encoder.bytes, length: encoder.position }
+    }
+    const what = portValues
+      ? describe(portValues[0])
+      : shared
+        ? 'shared memory'
+        : 'a pool, an actor or a SharedMap'
+    throw dataCloneError(`A SharedMap holds only data that can be copied, not ${what}`)
   } finally {
     putBack(encoder)
   }

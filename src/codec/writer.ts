@@ -49,6 +49,11 @@ export class Writer {
   private batch: Batch | undefined = undefined
   private repeats: Repeats | undefined = undefined
 
+  /** Makes this message hold all of its bytes itself. */
+  refuseBlobs(): void {
+    this.blobFrom = Infinity
+  }
+
   /** Claims `size` bytes and returns where they start. May replace `bytes` and `view`. */
   claim(size: number): number {
     const at = this.position
@@ -139,6 +144,7 @@ export class Writer {
   /** Lets go of the message. Its bytes stay until the next is written. */
   reset(): void {
     this.position = this.blobLength = 0
+    this.blobFrom = BLOB_LENGTH
     this.blobs = this.batch = this.repeats = undefined
     if (this.capacity > KEPT_CAPACITY) this.shrink()
   }
@@ -227,7 +233,7 @@ export class Writer {
   }
 
   private wholeString(string: string, length: number): void {
-    const wide = isWide(string)
+    const wide = !isAscii(string, length)
     this.header(wide ? Tag.UTF16 : Tag.LATIN1, length)
     const size = wide ? 2 * length : length
     const at = this.claim(size)
@@ -247,13 +253,12 @@ export class Writer {
     const bytes = allocate(capacity)
     this.bytes.copy(bytes, 0, 0, this.position)
     this.use(bytes)
-    if (needed > HUGE_MESSAGE) this.blobFrom = HUGE_BLOB_LENGTH
+    if (needed > HUGE_MESSAGE && this.blobFrom === BLOB_LENGTH) this.blobFrom = HUGE_BLOB_LENGTH
   }
 
   private shrink(): void {
     release(this.bytes)
     this.use(allocate(FIRST_CAPACITY))
-    this.blobFrom = BLOB_LENGTH
   }
 
   private use(bytes: ScratchBytes): void {
@@ -264,6 +269,10 @@ export class Writer {
   }
 }
 
+function isAscii(string: string, length: number): boolean {
+  return byteLength(string) === length
+}
+
 let isOneByte: ((string: string) => boolean) | undefined
 
 /**
@@ -271,7 +280,7 @@ let isOneByte: ((string: string) => boolean) | undefined
  * expression could tell too, but would change `RegExp.$1` and its kin under the caller.
  */
 export function isWide(string: string): boolean {
-  if (string.length < BLOB_LENGTH) return byteLength(string) !== string.length
+  if (string.length < BLOB_LENGTH) return !isAscii(string, string.length)
   // This needs no scan, but its module takes over a millisecond to load.
   isOneByte ??= process.getBuiltinModule('node:v8').isStringOneByteRepresentation
   return !isOneByte(string)

@@ -9,6 +9,7 @@ pub mod explore;
 mod listener;
 mod pace;
 mod queue;
+pub mod shared_map;
 mod spin;
 mod sync;
 pub mod task;

@@ -11,6 +11,7 @@ pub mod owner;
 pub mod raw;
 pub mod reactor;
 pub mod seat;
+pub mod shared_map;
 mod spares;
 mod summons;
 pub mod task;
