@@ -24,11 +24,11 @@ const child = Effect.fnUntraced(function* (i) {
 })
 
 // `runSync` refuses children that yield, but its scheduler serves them here.
-export function spawn(count) {
+function spawnEach(count, make) {
   return Effect.runPromise(
     Effect.gen(function* () {
       const children = []
-      for (let i = 0; i < count; i++) children.push(yield* Effect.forkChild(child(i)))
+      for (let i = 0; i < count; i++) children.push(yield* Effect.forkChild(make(i)))
       let sum = 0
       for (let i = 0; i < count; i++) sum += yield* Fiber.join(children[i])
       return sum
@@ -36,6 +36,15 @@ export function spawn(count) {
     { scheduler: new MixedScheduler('sync') },
   )
 }
+
+export const spawn = (count) => spawnEach(count, child)
+export const closures = (count) =>
+  spawnEach(count, (i) =>
+    Effect.gen(function* () {
+      yield* Effect.yieldNow
+      return i
+    }),
+  )
 
 export function channels(count) {
   return Effect.runSync(

@@ -22,15 +22,26 @@ function* child(i) {
   return i
 }
 
-export function spawn(count) {
+function spawnEach(count, make) {
   return run(function* () {
     const children = []
-    for (let i = 0; i < count; i++) children.push(yield* effection.spawn(() => child(i)))
+    for (let i = 0; i < count; i++) children.push(yield* effection.spawn(make(i)))
     let sum = 0
     for (let i = 0; i < count; i++) sum += yield* children[i]
     return sum
   })
 }
+
+export const spawn = (count) => spawnEach(count, (i) => () => child(i))
+export const closures = (count) =>
+  spawnEach(
+    count,
+    (i) =>
+      function* () {
+        yield* yieldNow()
+        return i
+      },
+  )
 
 // Its queues have no bound, so it is spared that work. These never hold more than one value.
 export function channels(count) {

@@ -9,9 +9,9 @@ import rows from './rows.mjs'
 import { cpuMicros, time } from './time.mjs'
 
 /** Items in one round, at scale 1. */
-const SIZES = { suspend: 1e5, spawn: 1e5, channels: 2e4, memory: 5e4 }
+const SIZES = { suspend: 1e5, spawn: 1e5, closures: 1e5, channels: 2e4, memory: 5e4 }
 /** Effection would take many seconds and gigabytes over these. Fewer cost it less each. */
-const EFFECTION_SIZES = { spawn: 4e3, memory: 1e4 }
+const EFFECTION_SIZES = { spawn: 4e3, closures: 4e3, memory: 1e4 }
 
 /** Bytes in use on V8's heap after a collection, and bytes resident outside it. */
 async function bytesInUse(gc) {

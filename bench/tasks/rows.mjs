@@ -13,6 +13,14 @@ export default [
     goal: 5,
   },
   {
+    id: 'closures',
+    title: 'The same, with each child written in place as a closure',
+    unit: 'µs',
+    peers,
+    must: 2,
+    goal: 5,
+  },
+  {
     id: 'channels',
     title: 'Two tasks pass values through bounded channels',
     unit: 'µs',

@@ -16,17 +16,28 @@ function* child(i) {
   return i
 }
 
-export function spawn(count) {
+function spawnEach(count, make) {
   return runTask(
     group(function* (g) {
       const children = []
-      for (let i = 0; i < count; i++) children.push(g.spawn(child(i)))
+      for (let i = 0; i < count; i++) children.push(g.spawn(make(i)))
       let sum = 0
       for (let i = 0; i < count; i++) sum += yield* children[i]
       return sum
     }),
   ).value
 }
+
+export const spawn = (count) => spawnEach(count, child)
+export const closures = (count) =>
+  spawnEach(
+    count,
+    (i) =>
+      function* () {
+        yield* yieldNow()
+        return i
+      },
+  )
 
 export function channels(count) {
   const there = new Channel(1)

@@ -37,7 +37,7 @@ export function runAsync<T>(task: TaskLike<T>, options?: RunAsyncOptions): Promi
 
 const eventLoop = native.eventLoopCreate()
 /** The runs in the event loop's ready queue, by handle. Rust has their order. */
-const scheduled = new Map<number, AsyncRun>()
+const scheduled: (AsyncRun | undefined)[] = []
 
 // These two are weak, so that a run which nothing can wake or abort is collected.
 const { watch, unwatch } = watchSignals(new WeakMap(), 'oldest first')
@@ -99,7 +99,7 @@ class AsyncRun extends Run implements Watcher {
   protected override close(): number {
     if (this.registered) collected.unregister(this)
     const polls = super.close()
-    scheduled.delete(this.handle)
+    scheduled[this.handle] = undefined
     this.stopWaiting()
     if (this.signal !== undefined) unwatch(this.signal, this)
     return polls
@@ -125,13 +125,14 @@ class AsyncRun extends Run implements Watcher {
       }, 0)
       return
     }
-    if (scheduled.size === 0) void resolved.then(pollScheduled)
+    if (!polling) void resolved.then(pollScheduled)
+    polling = true
     this.post(Change.Schedule, this.root)
-    scheduled.set(this.handle, this)
+    scheduled[this.handle] = this
   }
 
   private wait(): void {
-    scheduled.delete(this.handle)
+    scheduled[this.handle] = undefined
     this.waiting = true
     const ms = native.runNextTimer(this.handle)
     if (ms === Infinity) return this.closeWhenCollected()
@@ -152,19 +153,21 @@ class AsyncRun extends Run implements Watcher {
 }
 
 const resolved = Promise.resolve()
+/** `pollScheduled` is running, or a microtask or `nextSlice` will call it. */
+let polling = false
 let sliceStarted = false
 
-/** While `scheduled` is not empty, this is running, or a microtask or `nextSlice` will call it. */
 function pollScheduled(): void {
   if (!sliceStarted) setImmediate(nextSlice)
   sliceStarted = true
   for (let handle; (handle = native.eventLoopNextRun(eventLoop)) !== null;) {
-    if (scheduled.get(handle)!.poll() === Action.Pause) return
+    if (scheduled[handle]!.poll() === Action.Pause) return
   }
+  polling = false
 }
 
 function nextSlice(): void {
   sliceStarted = false
   native.eventLoopRenewSlice(eventLoop)
-  if (scheduled.size > 0) pollScheduled()
+  if (polling) pollScheduled()
 }

@@ -52,7 +52,7 @@ class WaitList<T, Result> {
 
   /** Wakes waiters until `available` values or slots are reserved. */
   notify(available: number): void {
-    for (let waiter; this.reserved < available && (waiter = this.first) !== undefined;) {
+    for (let waiter; (waiter = this.first) !== undefined && this.reserved < available;) {
       this.unlink(waiter)
       waiter.notified = true
       this.reserved++
@@ -85,11 +85,11 @@ class State<T> {
     if (this.closed) throw closed('Send before closing it.')
     if (this.values.size + this.senders.reserved >= this.capacity) return false
     this.values.push(value)
-    this.notify()
+    this.receivers.notify(this.values.size)
     return true
   }
 
-  /** Wakes those who can go on. Call after any change. */
+  /** Wakes those who can go on. */
   notify(): void {
     const { size } = this.values
     this.senders.notify(this.closed ? Infinity : this.capacity - size)
@@ -134,7 +134,8 @@ class Receive<T> extends Waiter<T, T> {
     // One that was notified finds nothing if `drain` came first.
     if (values.size > (notified ? 0 : receivers.reserved)) {
       const value = values.shift()
-      state.notify()
+      if (state.closed) state.notify()
+      else state.senders.notify(state.capacity - values.size)
       return value
     }
     if (state.closed && values.size === 0) throw closed('It has no more values: stop receiving.')

@@ -8,6 +8,10 @@ export const SUSPENDED = 1
 export const UNWINDING = 2
 /** It was cancelled while it ran, so a value that it goes on to return does not count. */
 export const CANCELLED = 4
+/** Its iterator is a generator of this realm. */
+export const GENERATOR = 8
+
+export const generatorPrototype: Generator = Object.getPrototypeOf(function* () {}).prototype
 
 export type Ending = 'returned' | 'threw' | 'dropped'
 
@@ -42,7 +46,7 @@ export class Fiber {
   /** Cleared when it ends, after which its id may be another's. */
   iterator: Iterator<unknown> | undefined
   awaited: Awaited | undefined = undefined
-  flags = 0
+  flags: number
 
   constructor(run: Run, id: number, iterator: Iterator<unknown>, observer: Observer, key: unknown) {
     this.run = run
@@ -50,6 +54,7 @@ export class Fiber {
     this.iterator = iterator
     this.observer = observer
     this.key = key
+    this.flags = generatorPrototype.isPrototypeOf(iterator) ? GENERATOR : 0
   }
 
   /** Has the executor's next poll reach this fiber. */

@@ -6,6 +6,7 @@ import { addChain } from './stack.js'
 import { isTask, LEAF, SUSPENSION, type Suspension, tagOf, type Task } from './task.js'
 
 const PENDING_STEP: IteratorYieldResult<Suspension> = { done: false, value: SUSPENSION }
+const VOID_STEP: IteratorReturnResult<unknown> = { done: true, value: undefined }
 
 /**
  * A task that is not a generator. It is its own iterator, and each `next` is a poll: so a leaf that
@@ -49,6 +50,7 @@ export abstract class Leaf<T> implements Task<T> {
     // The stack overflowed on the way down to another leaf, and the task caught that.
     else if (fiber.awaited !== undefined) release(fiber)
     const value = this.poll(fiber)
+    if (value === undefined) return VOID_STEP as IteratorReturnResult<T>
     if (value !== SUSPENSION) return { done: true, value: value as T }
     fiber.awaited = this
     fiber.flags |= SUSPENDED
@@ -100,6 +102,8 @@ export function checkTask(name: string, value: unknown): void {
 /** Takes a task for its one run, and returns what to step. */
 export function claim(name: string, given: unknown, blocks: boolean): Iterator<unknown> {
   const calls = typeof given === 'function' && given.length === 0 && !isAsync(given)
+  // Its generator is new, so nothing else can have run it, and there is no need to look at it.
+  if (calls && tagOf(given) === 'GeneratorFunction') return given()
   const task: unknown = calls ? given() : given
   if (tagOf(task) === 'Generator') {
     Claimed.mark(task as object)

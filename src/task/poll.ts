@@ -4,6 +4,7 @@ import { WakepoolError } from '../errors.js'
 import { native } from '../native.js'
 import { Action, buffer, Change, Slot } from './binding.js'
 import { CANCELLED, type Failure, type Fiber, SUSPENDED, UNWINDING } from './fiber.js'
+import { GENERATOR, generatorPrototype } from './fiber.js'
 import { yieldedData } from './misuse.js'
 import { supersede } from './stack.js'
 import { SUSPENSION } from './task.js'
@@ -65,7 +66,10 @@ export function poll(top: Fiber, first = false): number {
 function stepIterator(fiber: Fiber, returns: boolean): IteratorResult<unknown> {
   current = fiber
   fiber.flags &= ~SUSPENDED
-  return returns ? fiber.iterator!.return!() : fiber.iterator!.next()
+  const iterator = fiber.iterator!
+  if (returns) return iterator.return!()
+  // Each closure's generators have a prototype of their own, on which a lookup is slow.
+  return (fiber.flags & GENERATOR) !== 0 ? generatorPrototype.next.call(iterator) : iterator.next()
 }
 
 /** Runs a fiber's own code until it suspends or ends. */

@@ -2,11 +2,11 @@
 //! caller has to act, and goes on from the task that the caller passes back. So it needs no stack,
 //! and a task that is being dropped can start a second walk over its own children.
 
-use std::mem::{replace, take};
+use std::mem::take;
 
 use super::fake_source::FakeSource;
 use super::run::Run;
-use super::tree::{Awaiting, List, ROOT, TaskId};
+use super::tree::{Awaiting, List, ROOT, Task, TaskId};
 
 /// Any more stay due for the next poll, so that a crowd of timers cannot make one poll long.
 const MAX_TIMERS_PER_POLL: usize = 1024;
@@ -63,41 +63,45 @@ impl Run {
 
     #[inline]
     fn queue_woken(&mut self) -> bool {
-        let mut any = false;
+        let (mut any, mut unsorted) = (false, Vec::new());
         for index in 0..self.wakes.len() {
-            let mut id = self.wakes[index];
+            let id = self.wakes[index];
             if take(&mut self.tree[id].woken) {
                 any = true;
-                // `queued` is borrowed here to visit each ancestor once.
-                while id != ROOT && !replace(&mut self.tree[id].queued, true) {
-                    self.sorted.push((self.tree[id].order, id));
-                    id = self.tree[id].parent;
-                }
+                self.queue_path(id, |parent| unsorted.push(parent));
             }
         }
         self.wakes.clear();
-        // The stable sort is linear on the few sorted runs that wakes usually come in.
-        self.sorted.sort_by_key(|&(order, _)| order);
-        for &(_, id) in &self.sorted {
-            (self.tree[id].queued, self.tree[id].uncounted) = (false, true);
-            self.tree.enqueue(id);
+        if !unsorted.is_empty() {
+            unsorted.sort_unstable();
+            unsorted.dedup();
+            unsorted.into_iter().for_each(|id| self.tree.sort_ready(id));
         }
-        self.sorted.clear();
         any
+    }
+
+    /// Queues a task and its ancestors, and names each parent whose ready list that puts out of order.
+    #[inline]
+    fn queue_path(&mut self, mut id: TaskId, mut on_unsorted: impl FnMut(TaskId)) {
+        while id != ROOT && !self.tree[id].queued {
+            let Task { parent, order, .. } = self.tree[id];
+            if (self.tree.last_ready(parent)).is_some_and(|last| self.tree[last].order > order) {
+                on_unsorted(parent);
+            }
+            self.tree[id].uncounted = true;
+            self.tree.enqueue(id);
+            id = parent;
+        }
     }
 
     fn queue_due_timers(&mut self) -> bool {
         let (now, mut fired) = (self.now().to_bits(), 0);
         while fired < MAX_TIMERS_PER_POLL
-            && let Some(mut id) = self.timers.pop_due(now)
+            && let Some(id) = self.timers.pop_due(now)
         {
             fired += 1;
             self.tree[id].awaiting = Awaiting::Wake;
-            while id != ROOT && !self.tree[id].queued {
-                self.tree[id].uncounted = true;
-                self.tree.enqueue(id);
-                id = self.tree[id].parent;
-            }
+            self.queue_path(id, |_| {});
         }
         fired > 0
     }

@@ -22,8 +22,6 @@ pub struct Run {
     pub(super) drops: Vec<TaskId>,
     /// The wakes for the next poll. An entry counts only while its task is marked `woken`.
     pub(super) wakes: Vec<TaskId>,
-    /// Scratch space for sorting them: each task's order, and its id.
-    pub(super) sorted: Vec<(u32, TaskId)>,
     /// Deadlines are the bits of milliseconds, which sort as the numbers do.
     pub(super) timers: Timers<u64, TaskId>,
     clock: Clock,
@@ -38,7 +36,6 @@ impl Run {
             tree: Tree::new(),
             drops: Vec::new(),
             wakes: Vec::new(),
-            sorted: Vec::new(),
             timers: Timers::new(),
             clock: match simulated {
                 true => Clock::Virtual { ms: 0.0 },

@@ -187,6 +187,21 @@ impl Tree {
         some(self[id].links[list as usize].next)
     }
 
+    #[inline]
+    pub fn last_ready(&self, parent: TaskId) -> Option<TaskId> {
+        some(self.ends(List::Ready, parent).previous)
+    }
+
+    /// Puts a ready list in the order spawned.
+    pub fn sort_ready(&mut self, parent: TaskId) {
+        let mut ready: Vec<_> = self.ready_children(parent).collect();
+        // The stable sort is linear on the few sorted runs that wakes usually come in.
+        ready.sort_by_key(|&id| self[id].order);
+        for &id in ready.iter().rev() {
+            self.move_to_front(id);
+        }
+    }
+
     pub fn ready_children(&self, parent: TaskId) -> impl Iterator<Item = TaskId> {
         let first = self.first(List::Ready, parent);
         std::iter::successors(first, |&id| self.next(List::Ready, id))
@@ -248,7 +263,7 @@ impl Tree {
         &mut children.expect("a task's parent waits for it").lists[list as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert_after(&mut self, list: List, previous: TaskId, id: TaskId) {
         let parent = self[id].parent;
         let next = replace(&mut self.links(list, parent, previous).next, id);
@@ -256,7 +271,7 @@ impl Tree {
         self[id].links[list as usize] = Links { previous, next };
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlink(&mut self, list: List, id: TaskId) {
         let (parent, Links { previous, next }) = (self[id].parent, self[id].links[list as usize]);
         self.links(list, parent, previous).next = next;
