@@ -56,7 +56,7 @@ class BlockingRun extends Run {
 
   /** Serves this thread's pools, and waits up to `ms` for them. */
   private wait(ms: number): void {
-    // Outside the `try`: a drop that overflows the stack cannot be taken up by a second one.
+    // Outside the `try`: if this drop overflows the stack, a second `stop` could not finish it.
     if (ms === Infinity && !canWake()) return this.stop(deadlock(), true)
     try {
       if (ms < Infinity && this.simulation !== undefined) this.simulation.block(ms)

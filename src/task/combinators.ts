@@ -7,7 +7,7 @@ import { sleep } from './leaves.js'
 import { isTask, type Task, type TaskLike, type ValueOf } from './task.js'
 
 function listTasks(tasks: Iterable<unknown>): unknown[] {
-  // A generator may well be a generator of tasks. A leaf cannot.
+  // A generator passes, since it may yield the tasks. Any other task is a mistake.
   const isLeaf = isTask(tasks) && !(Symbol.toStringTag in tasks)
   if (typeof tasks !== 'object' || typeof tasks?.[Symbol.iterator] !== 'function' || isLeaf) {
     throw wrongType('tasks', 'an array or other iterable of tasks', tasks)

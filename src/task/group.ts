@@ -55,7 +55,7 @@ class JoinHandle<T> extends Leaf<T> implements Child<T> {
     this.waiter = undefined
   }
 
-  /** A child's failure drops the task that waits for it, so its error takes the chain then. */
+  /** A child's failure drops the task that waits here. The error's stack should still show it. */
   protected override blame(): unknown {
     return this.ending === 'threw' ? this.fiberOrResult : super.blame()
   }

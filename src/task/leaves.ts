@@ -70,7 +70,7 @@ export interface Waker {
 }
 
 class PollFn<T> extends Leaf<T> {
-  // All cleared at the end, since a waker or a generator's register may keep the leaf.
+  // All cleared at the end, since a waker or a suspended generator may keep the leaf alive.
   private onPoll: ((waker: Waker) => T | Suspension) | undefined
   private onDrop: (() => void) | undefined
   private fiber: Fiber | undefined = undefined
@@ -92,7 +92,7 @@ class PollFn<T> extends Leaf<T> {
       return value
     } finally {
       if (!pending) this.clear()
-      // Only this leaf and `timeout` can tell a needless poll, so only they get them from runLoop.
+      // runLoop polls without a wake. Only this leaf and `timeout` could notice, so only they ask.
       else if (fiber.run.spins) fiber.wake()
     }
   }

@@ -3,14 +3,14 @@
 import { WakepoolError } from '../errors.js'
 import { native } from '../native.js'
 import { Action, buffer, Change, Slot } from './binding.js'
-import { CANCELLED, type Failure, type Fiber, SUSPENDED, UNWINDING } from './fiber.js'
-import { GENERATOR, generatorPrototype } from './fiber.js'
+import { CANCELLED, GENERATOR, generatorPrototype, SUSPENDED, UNWINDING } from './fiber.js'
+import type { Failure, Fiber } from './fiber.js'
 import { yieldedData } from './misuse.js'
 import { supersede } from './stack.js'
 import { SUSPENSION } from './task.js'
 
 /** More `finally` blocks than fit on the stack. A task that survives this many is in a loop. */
-const MAX_CUTS = 20_000
+const MAX_RETURNS = 20_000
 
 /** The fiber whose code is running. */
 export let current: Fiber | undefined
@@ -30,9 +30,11 @@ export function isBlocking(): boolean {
 }
 
 /**
- * Does as Rust says, and returns its last `Action`: `Wait`, `Yield` or `Pause`. `top` is the root,
- * or a fiber that waits at a combinator while it unwinds. That fiber's code is on the stack, so
- * where it would be resumed, this returns `Resume`.
+ * Does what Rust says until that is `Wait`, `Yield` or `Pause`, and returns which. On a run's `first`
+ * poll, the root is resumed unasked.
+ *
+ * `top` is the root, or else a fiber whose `finally` block has reached a combinator during a drop.
+ * That fiber's code is on the stack already, so in place of resuming it, this returns `Resume`.
  */
 export function poll(top: Fiber, first = false): number {
   const { run } = top
@@ -68,7 +70,7 @@ function stepIterator(fiber: Fiber, returns: boolean): IteratorResult<unknown> {
   fiber.flags &= ~SUSPENDED
   const iterator = fiber.iterator!
   if (returns) return iterator.return!()
-  // Each closure's generators have a prototype of their own, on which a lookup is slow.
+  // Each closure's generators have a prototype of their own, where a lookup doubles their cost.
   return (fiber.flags & GENERATOR) !== 0 ? generatorPrototype.next.call(iterator) : iterator.next()
 }
 
@@ -109,14 +111,15 @@ export function release(fiber: Fiber): Failure {
 }
 
 /**
- * Runs a fiber's `finally` blocks. One that suspends is cut off by returning again: after `next`,
- * its caller would carry on as if it had never been cancelled.
+ * Runs a fiber's `finally` blocks, by calling its generator's `return`. A block that suspends is cut
+ * off by another `return`. Resuming it with `next` would not do: once the block ended, the
+ * generator that called it would carry on as if it had never been cancelled.
  */
 function unwind(fiber: Fiber, blame: unknown): Failure {
   fiber.flags |= UNWINDING
   const outer = enter(fiber)
   let failure = release(fiber)
-  for (let cuts = 0; cuts < MAX_CUTS; cuts++) {
+  for (let returns = 0; returns < MAX_RETURNS; returns++) {
     blamed = blame
     try {
       if (stepIterator(fiber, true).done) break

@@ -2,7 +2,7 @@
 export interface Simulation {
   /** Virtual milliseconds: 0 or more, and never falling. */
   now(): number
-  /** Calls back after `ms`, unless the returned function is called first. With 0 between polls. */
+  /** Calls back after `ms`, unless cancelled by the returned function. 0 schedules a poll. */
   setTimer(callback: () => void, ms: number): () => void
   /** Moves the clock on, for a blocking executor that waits for a timer. */
   block(ms: number): void

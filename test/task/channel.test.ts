@@ -32,7 +32,7 @@ describe.each(executors)('%s', (_, run) => {
     ])
   })
 
-  test('serves waiting receivers in turn, ahead of a newcomer', async () => {
+  test('serves waiting receivers in order, ahead of a newcomer', async () => {
     const channel = new Channel()
     function* newcomer() {
       channel.trySend('first')

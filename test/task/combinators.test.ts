@@ -19,7 +19,7 @@ describe.each(executors)('%s', (_, run) => {
     expect((await run(all(new Set([source(1, 'b')])))).value).toEqual(['b'])
   })
 
-  test('all serves more children than one batch of wakes holds', async () => {
+  test('all serves more children than the buffer of changes holds', async () => {
     const names = Array.from({ length: 20_000 }, (_name, i) => String(i))
     const outcome = await run(all(names.map((name, i) => source(i % 3, name))))
     expect(outcome).toEqual({ value: names, polls: 3 })

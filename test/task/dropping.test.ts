@@ -79,6 +79,21 @@ describe.each(Object.entries(droppers))('a drop by %s', (_, drop) => {
     expect(error.stack).toContain('slowCleanUp')
   })
 
+  test('skips the rest of a finally that the task was already waiting in', async () => {
+    const log = []
+    function* closing() {
+      try {
+        throw new Error('on its way out')
+      } finally {
+        yield* never(() => log.push('wait dropped'))
+        log.push('past the wait')
+      }
+    }
+    const error = await drop(noting(log, 'outer', closing()))
+    expect(log).toEqual(['wait dropped', 'outer'])
+    expect(String(error?.message)).not.toMatch(/on its way out|suspended while/)
+  })
+
   test('lets a finally use tasks that are ready', async () => {
     const channel = new Channel()
     function* outer() {
@@ -149,6 +164,24 @@ describe.each(executors)('%s', (_, run) => {
     expect(drop).not.toHaveBeenCalled()
     await run(race([never(drop), source(0)]))
     expect(drop).toHaveBeenCalledOnce()
+  })
+
+  test('drops a child that has yet to start before the body that spawned it', async () => {
+    let seen
+    const failed = group(function* (g) {
+      let late
+      g.spawn(function* () {
+        late = g.spawn(never())
+        throw boom
+      })
+      try {
+        yield* never()
+      } finally {
+        seen = yield* attempt(late)
+      }
+    })
+    await expect(run(failed)).rejects.toBe(boom)
+    expect(seen).toMatchObject(code('CANCELLED'))
   })
 
   test('drops a child that cancels itself when that poll returns', async () => {

@@ -110,6 +110,16 @@ describe.each(executors)('%s', (_, run) => {
     expect(alone.remaining).toBe(0)
   })
 
+  test("shows a source's remaining while it runs", async () => {
+    const disk = source(3)
+    function* watch() {
+      const seen = []
+      while (seen.push(disk.remaining) < 4) yield* yieldNow()
+      return seen
+    }
+    expect((await run(all([disk, watch]))).value[1]).toEqual([2, 1, 0, 0])
+  })
+
   test('fails a source whose channel is full or closed', async () => {
     const channel = new Channel(1)
     channel.trySend('first')

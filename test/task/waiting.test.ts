@@ -65,11 +65,13 @@ describe('runAsync', () => {
     let turns = 0
     const turn = () => ++turns < 20 && setImmediate(turn)
     setImmediate(turn)
-    await keepBusy(() => turns < 20)
+    // A starved event loop would leave this busy for ever.
+    const giveUp = performance.now() + 10_000
+    await keepBusy(() => turns < 20 && performance.now() < giveUp)
     expect(turns).toBe(20)
   })
 
-  test('gives the event loop a turn about every millisecond', async () => {
+  test('yields to the event loop about every millisecond', async () => {
     let [turns, running] = [0, true]
     const turn = () => running && (turns++, setImmediate(turn))
     setImmediate(turn)
@@ -84,7 +86,7 @@ describe('runAsync', () => {
     expect(turns).toBeGreaterThanOrEqual(20)
   })
 
-  test('polls busy runs in turn', async () => {
+  test('polls busy runs in rotation', async () => {
     const log = []
     function* chatty(name) {
       for (let i = 0; i < 3; i++) yield* noting(log, name, yieldNow())

@@ -6,8 +6,8 @@ use std::time::Instant;
 use super::sleep::wake_sleepers;
 use crate::Bell;
 
-/// Reading the clock costs more than a quick poll, so a busy executor does it this seldom.
-/// No timer is late for it: a [`Sleep`](super::Sleep) that is polled reads the clock itself.
+/// A busy executor reads the clock this seldom. Reading it each time triples a quick poll's cost.
+/// No timer is late for it: a `Sleep` that is polled reads the clock itself.
 const POLLS_PER_CLOCK_READ: u64 = 256;
 
 /// A task's value, and how many polls it took, the last one included.

@@ -3,6 +3,7 @@ use std::time::{Duration, Instant};
 /// Polls count as quick while two reads of the clock come this close together.
 const QUICK: Duration = Duration::from_micros(4);
 /// How many quick polls go by without a read. A slice runs over by that many polls at most.
+/// Timing each one makes a generator's suspension cost 1.4 times as much, and a source's poll 2.4.
 const UNTIMED_POLLS: u8 = 7;
 
 /// How long an executor may keep polling before it yields to the rest of its thread.
@@ -16,7 +17,8 @@ pub(super) struct TimeSlice {
 impl TimeSlice {
     /// For executors that yield to an event loop.
     pub const EVENT_LOOP: Self = Self::new(Duration::from_millis(1));
-    /// For those that block. They yield only to read other threads' messages, which is cheap.
+    /// For those that block. They yield only to read other threads' messages, which is cheap. With
+    /// a millisecond here, a pool call under a spinning executor takes ten times as long.
     pub const BLOCKING: Self = Self::new(Duration::from_micros(50));
 
     const fn new(length: Duration) -> Self {
