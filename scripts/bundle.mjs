@@ -3,6 +3,7 @@
 
 import { rmSync, writeFileSync } from 'node:fs'
 import { build } from 'rolldown'
+import { BUNDLED_ADVICE } from '../src/advice.mts'
 
 /** Each public entry's name in dist/, and its source in src/. */
 const entries = { index: 'index', testing: 'testing/index' }
@@ -12,7 +13,7 @@ const groups = [
   // Every thread.
   {
     name: 'shared',
-    test: /src[\\/]((codec|message|wire)[\\/]|task.task\.ts|worker.current\.ts|(?!index\.)[\w-]+\.ts)/,
+    test: /src[\\/]((codec|message|wire)[\\/]|task.task\.ts|worker.current\.ts|(?!index\.)[\w-]+\.m?ts)/,
   },
   // Only a thread that imports the package. The rest of `worker/` goes in the worker's script.
   { name: 'runtime', test: /src[\\/](pool|call|task)[\\/]/ },
@@ -60,11 +61,23 @@ const { output } = await build({
   },
 })
 
+/** A bundler takes in this file, and cannot see the `require` that loads the rest. */
+const moduleEntry = (name, exports) => `import { createRequire } from 'node:module'
+if (!process.getBuiltinModule('node:fs').existsSync(\`\${import.meta.dirname}/wakepool-worker.js\`)) {
+  throw new Error(${JSON.stringify(`wakepool's own files are missing. ${BUNDLED_ADVICE}`)})
+}
+export const { ${exports.join(', ')} } = createRequire(import.meta.url)('./${name}.js')
+`
+
 for (const { name, exports } of output.filter((chunk) => chunk.name in entries)) {
-  writeFileSync(
-    `dist/${name}.mjs`,
-    `import { createRequire } from 'node:module'\n` +
-      `export const { ${exports.join(', ')} } = createRequire(import.meta.url)('./${name}.js')\n`,
-  )
+  writeFileSync(`dist/${name}.mjs`, moduleEntry(name, exports))
   writeFileSync(`dist/${name}.d.mts`, `export * from './${entries[name]}.js'\n`)
 }
+
+// Not in dist/: Next.js ships all of that folder with an app, and every package that it imports.
+await build({
+  input: { index: 'src/plugin/index.ts', loader: 'src/plugin/loader.ts' },
+  platform: 'node',
+  external: [/^rolldown/, 'unplugin'],
+  output: { dir: 'plugin', format: 'cjs', strict: true, cleanDir: true },
+})

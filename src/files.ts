@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { ADD_PLUGIN, BUNDLED_ADVICE } from './advice.mjs'
 
 type Api = typeof import('./index.js')
 
@@ -10,11 +11,6 @@ type Api = typeof import('./index.js')
 const WORKER = join(__dirname, 'wakepool-worker.js')
 const API = join(__dirname, 'index.js')
 const OWN_FILES = [WORKER, join(__dirname, 'shared.js'), join(__dirname, 'runtime.js')]
-
-const MEND = "add wakepool's plugin to the bundler (see docs/bundlers.md in the package)"
-
-/** For an error that comes of a bundler having moved this code away from its other files. */
-export const BUNDLED_ADVICE = `If wakepool was bundled, ${MEND}, or keep it external and ship it in node_modules.`
 
 let checked = false
 let api: Api | undefined
@@ -48,5 +44,5 @@ export function missingModuleAdvice(url: string): string | undefined {
     // The URL names no path at all, which the error's cause says.
     return undefined
   }
-  return `That file does not exist. Check the module option. If the app was bundled, ${MEND}, or ship the module beside it.`
+  return `That file does not exist. Check the module option. If the app was bundled, ${ADD_PLUGIN}, or ship the module beside it.`
 }

@@ -1,6 +1,6 @@
 import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads'
 import type * as Binding from '../native/binding.js'
-import { BUNDLED_ADVICE } from './files.js'
+import { BUNDLED_ADVICE } from './advice.mjs'
 
 /** napi's loader keeps only the messages of the errors that it met, as a chain of causes. */
 function addonsAreDisabled(error: unknown): boolean {

@@ -1,0 +1,1 @@
+module.exports = typeof require('node:path').basename(__dirname)
