@@ -14,7 +14,9 @@ import { fileURLToPath } from 'node:url'
 import { NapiCli, parseTriple } from '@napi-rs/cli'
 
 const checkout = fileURLToPath(new URL('..', import.meta.url))
-const { scripts: _, devDependencies: __, ...manifest } = readManifest(checkout)
+const manifest = readManifest(checkout)
+// The checkout is private, so that `npm publish` there cannot release one machine's binary.
+for (const field of ['private', 'scripts', 'devDependencies']) delete manifest[field]
 const platforms = manifest.napi.targets.map((target) => parseTriple(target).platformArchABI)
 const binaryOf = (platform) => `${manifest.napi.binaryName}.${platform}.node`
 
@@ -59,7 +61,7 @@ try {
 
   const filter = (path) => !path.endsWith('.node')
   const readmes = fs.readdirSync(checkout).filter((name) => name.startsWith('README'))
-  for (const name of ['dist', 'native', ...readmes]) {
+  for (const name of ['dist', 'docs', 'native', 'plugin', ...readmes]) {
     fs.cpSync(join(checkout, name), join(stage, name), { recursive: true, filter })
   }
   writeManifest(stage, { ...manifest, optionalDependencies })

@@ -20,8 +20,8 @@ jobs:
   lint:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with: { node-version: 26 }
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       - run: npm ci
@@ -29,12 +29,13 @@ jobs:
       - run: npm run lint
       - run: cargo test --workspace && npm run test:loom
       # The bundle, the declarations and the loader are the same for every target.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: javascript
           path: |
             dist
             native/binding.*
+            plugin
           if-no-files-found: error
 
   build:
@@ -56,21 +57,21 @@ jobs:
       # Node needs no Visual C++ runtime to be installed, so neither may the addon.
       RUSTFLAGS: ${{ startsWith(matrix.platform, 'win32') && '-C target-feature=+crt-static' || '' }}
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with: { node-version: 26 }
       - name: Install zig, which links against musl, or glibc 2.28
         if: runner.os == 'Linux'
         run: |
           python3 -m venv "$RUNNER_TEMP/zig"
-          "$RUNNER_TEMP/zig/bin/pip" install cargo-zigbuild==0.24.1 ziglang==0.14.1
+          "$RUNNER_TEMP/zig/bin/pip" install cargo-zigbuild==0.25.1 ziglang==0.17.1
           echo "$RUNNER_TEMP/zig/bin" >>"$GITHUB_PATH"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target ${{ matrix.target }}
       - run: npm ci
-      - run: npm run build:native -- --target ${{ matrix.target }} ${{ runner.os == 'Linux' && '--cross-compile' || '' }} -- --locked
+      - run: npm run build:native -- --target ${{ matrix.target }}${{ endsWith(matrix.platform, 'gnu') && '.2.28' || '' }} ${{ runner.os == 'Linux' && '--cross-compile' || '' }} -- --locked
       - if: endsWith(matrix.platform, 'gnu')
         run: node scripts/check-glibc.mjs native/wakepool.${{ matrix.platform }}.node
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: binary-${{ matrix.platform }}
           path: native/wakepool.${{ matrix.platform }}.node
@@ -95,15 +96,15 @@ jobs:
     timeout-minutes: 30
     steps:
       - run: git config --global core.autocrlf false
-      - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with: { name: javascript }
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: binary-${{ matrix.on.platform }}
           path: native
       - if: ${{ !endsWith(matrix.on.platform, 'musl') }}
-        uses: actions/setup-node@v5
+        uses: actions/setup-node@v7
         with: { node-version: 26 }
       - if: ${{ !endsWith(matrix.on.platform, 'musl') }}
         run: |
@@ -119,9 +120,9 @@ jobs:
   integration:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with: { fetch-depth: 0 }
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v7
         with: { node-version: 26 }
       - run: sudo apt-get update && sudo apt-get install --yes redis-server
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
@@ -132,16 +133,18 @@ jobs:
     if: github.ref_type == 'tag'
     needs: [test, integration]
     runs-on: ubuntu-24.04
+    environment: release
     permissions:
       contents: read
       id-token: write
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
-        with: { node-version: 26 }
-      - uses: actions/download-artifact@v5
+      - uses: actions/checkout@v7
+        with: { persist-credentials: false }
+      - uses: actions/setup-node@v7
+        with: { node-version: 26, package-manager-cache: false }
+      - uses: actions/download-artifact@v8
         with: { name: javascript }
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with: { pattern: binary-*, merge-multiple: true, path: binaries }
       - run: npm ci --ignore-scripts
       - name: Check that the tag names this version
@@ -150,7 +153,8 @@ jobs:
         run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
       - name: Check that all eight binaries are there, and pack
         run: node scripts/pack-release.mjs binaries release
-      - name: Publish
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+      # A maintainer publishes the first release from these: npm trusts only packages that exist.
+      - uses: actions/upload-artifact@v7
+        with: { name: release, path: release, if-no-files-found: error }
+      - name: Publish, as the packages' trusted publisher
         run: bash scripts/publish.sh release

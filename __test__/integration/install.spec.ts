@@ -1,9 +1,9 @@
 import fs from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest'
+import { beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest'
 import { parseTriple } from '@napi-rs/cli'
-import { filesOf, manifestOf, serve } from './registry.ts'
+import { filesOf, manifestOf, startRegistry } from './registry.ts'
 import { checkout, copy, run } from './shell.ts'
 
 const { scratch, tarball, consumer } = inject('paths')
@@ -24,30 +24,39 @@ async function expectToWork(folder: string) {
   }
 }
 
+const bin = (name: string) => join(consumer, 'node_modules', '.bin', name)
+
 async function expectCleanLints(path: string) {
-  const bin = (name: string) => join(consumer, 'node_modules', '.bin', name)
   expect(await run(consumer, bin('publint'), ['run', '--strict', path])).toContain('All good')
   expect(await run(consumer, bin('attw'), [path])).toContain('No problems found')
 }
 
 const installed = (folder: string) =>
-  fs.readdirSync(join(folder, 'node_modules')).filter((name) => !name.startsWith('.'))
+  fs.globSync(['[!@]*', '@*/*'], { cwd: join(folder, 'node_modules') }).sort()
 
 describe('the tarball from npm pack', () => {
   let folder: string
-  let registry: Awaited<ReturnType<typeof serve>>
   beforeAll(async () => {
     folder = project('from tarball #1')
-    registry = await serve([])
-    await run(folder, 'npm', ['install', '--ignore-scripts', '--registry', registry.url, tarball])
-    return () => registry.close()
+    await run(folder, 'npm', ['install', '--ignore-scripts', '--offline', tarball])
   })
 
   test('works by import and by require, under a path with spaces and #', () => expectToWork(folder))
 
-  test('asks no registry for a platform package', () => {
-    expect(registry.requests.filter((name) => name.startsWith('wakepool'))).toEqual([])
+  test('asks no registry for a platform package', async () => {
+    expect(await manifestOf(tarball)).not.toHaveProperty('optionalDependencies')
     expect(installed(folder)).toEqual(['wakepool'])
+  })
+
+  test("cannot be published, as it holds only this machine's binary", async () => {
+    const { flags, close } = await startRegistry(bin('verdaccio'), join(scratch, 'empty-registry'))
+    onTestFinished(close)
+    await expect(run(scratch, 'npm', ['publish', tarball, ...flags])).rejects.toThrow('EPRIVATE')
+  })
+
+  test('holds the docs', async () => {
+    const docs = fs.globSync('docs/*', { cwd: checkout })
+    expect(await filesOf(tarball)).toEqual(expect.arrayContaining(['README.md', ...docs]))
   })
 
   test('has no install script', async () => {
@@ -98,9 +107,11 @@ describe('a release', async () => {
   const platforms = napi.targets.map((target) => parseTriple(target).platformArchABI)
   const [binaries, out] = [join(scratch, 'binaries'), join(scratch, 'release')]
   const root = join(out, `wakepool-${version}.tgz`)
-  const tarballOf = (platform) => join(out, 'platforms', `wakepool-${platform}-${version}.tgz`)
+  const packageOf = (platform) => `@wakepool/binding-${platform}`
   const packRelease = (from) => run(checkout, 'node', ['scripts/pack-release.mjs', from, out])
-  let registry: Awaited<ReturnType<typeof serve>>
+  const publish = (from) => run(checkout, 'bash', ['scripts/publish.sh', from, ...registry.flags])
+  let registry: Awaited<ReturnType<typeof startRegistry>>
+  let published: string
 
   beforeAll(async () => {
     // The other targets get stand-ins, which fail to load if npm picks one.
@@ -108,14 +119,20 @@ describe('a release', async () => {
     for (const each of platforms) fs.writeFileSync(join(binaries, `wakepool.${each}.node`), each)
     fs.copyFileSync(join(checkout, binary), join(binaries, `wakepool.${hostPlatform}.node`))
     await packRelease(binaries)
-    registry = await serve([root, ...platforms.map(tarballOf)])
+    registry = await startRegistry(bin('verdaccio'), join(scratch, 'registry'))
+    return registry.close
   })
-  afterAll(() => void registry.close())
+  beforeAll(async () => void (published = await publish(out)))
 
   async function install(name: string, flags: string[]) {
     const folder = project(name)
-    const source = ['--registry', registry.url, '--cache', join(scratch, 'release-cache')]
-    await run(folder, 'npm', ['install', 'wakepool', ...source, ...flags])
+    await run(folder, 'npm', [
+      'install',
+      'wakepool',
+      '--ignore-scripts',
+      ...registry.flags,
+      ...flags,
+    ])
     return folder
   }
 
@@ -125,6 +142,12 @@ describe('a release', async () => {
     fs.cpSync(binaries, seven, { recursive: true })
     fs.rmSync(join(seven, 'wakepool.win32-arm64-msvc.node'))
     await expect(packRelease(seven)).rejects.toThrow('Missing: wakepool.win32-arm64-msvc.node\n')
+  })
+
+  test('publishes the root package last, and nothing when it is run again', async () => {
+    const names = [...platforms.map(packageOf).sort(), 'wakepool']
+    expect(published.split('\n')).toEqual(names.map((name) => `+ ${name}@${version}`))
+    expect(await publish(out)).toBe('')
   })
 
   test('has a root package with no binary and no script, and otherwise the same files', async () => {
@@ -137,16 +160,34 @@ describe('a release', async () => {
 
   test('installs with one platform package, and works by import and by require', async () => {
     const folder = await install('from-registry', [])
-    expect(installed(folder)).toEqual(['wakepool', `wakepool-${hostPlatform}`])
+    expect(installed(folder)).toEqual([packageOf(hostPlatform), 'wakepool'])
     await expectToWork(folder)
+  })
+
+  test("has its binary shipped by the bundlers' plugin", async () => {
+    const folder = await install('with-plugin', [])
+    for (const [from, name] of [
+      [checkout, 'unplugin'],
+      [checkout, 'rolldown'],
+      [consumer, 'esbuild'],
+    ]) {
+      fs.symlinkSync(join(from, 'node_modules', name), join(folder, 'node_modules', name))
+    }
+    const shipped = join(scratch, 'shipped-release')
+    const build = `require('esbuild').build({
+      entryPoints: ['bundled.mjs'], outfile: process.argv[1], bundle: true, platform: 'node',
+      format: 'esm', plugins: [require('wakepool/plugin').wakepool.esbuild()],
+    })`
+    await run(folder, 'node', ['-e', build, join(shipped, 'main.mjs')])
+    expect(await run(shipped, 'node', ['main.mjs'])).toBe('ok')
   })
 
   test.each(platforms)('gives %s its own binary', async (platform) => {
     const [os, cpu, abi] = platform.split('-')
     const libc = abi === 'musl' ? 'musl' : 'glibc'
     const folder = await install(platform, ['--os', os, '--cpu', cpu, '--libc', libc])
-    expect(installed(folder)).toEqual(['wakepool', `wakepool-${platform}`])
-    const path = await run(folder, 'node', ['-p', `require.resolve('wakepool-${platform}')`])
+    expect(installed(folder)).toEqual([packageOf(platform), 'wakepool'])
+    const path = await run(folder, 'node', ['-p', `require.resolve('${packageOf(platform)}')`])
     expect(
       fs.readFileSync(path).equals(fs.readFileSync(join(binaries, `wakepool.${platform}.node`))),
     ).toBe(true)

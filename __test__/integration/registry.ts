@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { createServer } from 'node:http'
-import { basename } from 'node:path'
-import { run } from './shell.ts'
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { freePort, run } from './shell.ts'
 
 export async function manifestOf(tarball: string) {
   return JSON.parse(await run('.', 'tar', ['-xzOf', tarball, 'package/package.json']))
@@ -13,24 +13,32 @@ export async function filesOf(tarball: string) {
   return listing.split('\n').map((path) => path.replace('package/', ''))
 }
 
-/** A read-only npm registry on loopback that holds just these tarballs. */
-export async function serve(tarballs: string[]) {
-  const pages = new Map<string, string | Buffer>()
-  const requests: string[] = []
-  const server = createServer((request, response) => {
-    const name = request.url!.slice(1)
-    requests.push(name)
-    response.writeHead(pages.has(name) ? 200 : 404).end(pages.get(name))
-  })
-  await once(server.listen(0, '127.0.0.1').unref(), 'listening')
-  const url = `http://127.0.0.1:${server.address().port}/`
+/**
+ * Starts an empty Verdaccio on loopback, which passes nothing on to any other registry.
+ * `flags` point npm at it alone, and away from the user's own settings and logins.
+ */
+export async function startRegistry(verdaccio: string, folder: string) {
+  const host = `127.0.0.1:${await freePort()}`
+  const [config, npmrc] = [join(folder, 'config.yaml'), join(folder, 'npmrc')]
+  const packages = { '**': { access: '$all', publish: '$all' } }
+  mkdirSync(folder)
+  writeFileSync(config, JSON.stringify({ storage: 'storage', packages, web: { enable: false } }))
+  // npm will not publish without a token, though this registry asks for none.
+  writeFileSync(npmrc, `//${host}/:_authToken=none\n`)
 
-  for (const path of tarballs) {
-    const manifest = await manifestOf(path)
-    const { name, version } = manifest
-    const versions = { [version]: { ...manifest, dist: { tarball: url + basename(path) } } }
-    pages.set(name, JSON.stringify({ name, 'dist-tags': { latest: version }, versions }))
-    pages.set(basename(path), readFileSync(path))
+  const server = spawn('node', [verdaccio, '--config', config, '--listen', host], {
+    stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+  })
+  const ended = once(server, 'exit').then(() => Promise.reject(new Error('Verdaccio ended')))
+  await Promise.race([once(server, 'message'), ended])
+
+  const url = `http://${host}/`
+  const settings = {
+    registry: url,
+    '@wakepool:registry': url,
+    userconfig: npmrc,
+    cache: join(folder, 'cache'),
   }
-  return { url, requests, close: () => server.close() }
+  const flags = Object.entries(settings).map(([name, value]) => `--${name}=${value}`)
+  return { flags, close: () => void server.kill() }
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, inject, test } from 'vitest'
 import { copy, run } from './shell.ts'
@@ -8,7 +9,9 @@ const bin = (name: string) => join(consumer, 'node_modules', '.bin', name)
 const smoke = join(consumer, 'smoke')
 
 async function passedTests(args: string[]) {
-  const { success, numPassedTests } = JSON.parse(await node(args))
+  const report = join(consumer, 'report.json')
+  await node([...args, `--outputFile=${report}`])
+  const { success, numPassedTests } = JSON.parse(readFileSync(report, 'utf8'))
   return success && numPassedTests
 }
 
