@@ -27,10 +27,16 @@ function prepare() {
     const one = record(0)
     return (first) => sum(first, (i) => structuredClone(one).id + idAt(i, size))
   }
-  const map = new SharedMap()
+  const map = library === 'Map' ? new Map() : new SharedMap()
   for (let id = 0; id < size; id++) map.set(keyOf(id), record(id))
   assert.deepEqual(map.get(keyOf(7)), record(7))
-  if (row === 'get' || library === 'one-thread') return (first) => read(map, first, READS)
+  if (row !== 'readers') {
+    // Making a key is not part of `get`.
+    const keys = list(size, (i) => keyOf(idAt(i, size)))
+    const get = library === 'Map' ? (key) => structuredClone(map.get(key)) : (key) => map.get(key)
+    return (first) => sum(first, (i) => get(keys[i]).id)
+  }
+  if (library === 'one-thread') return (first) => read(map, first, READS)
   const pool = new ThreadPool({ module: new URL('./work.mjs', import.meta.url), threads: 2 })
   const half = READS / 2
   return async (first) => {

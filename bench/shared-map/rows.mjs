@@ -10,6 +10,12 @@ export default [
     goal: 5,
   },
   {
+    id: 'get-map',
+    title: 'The same, against structuredClone of what a Map of a million gives',
+    unit: 'µs',
+    peers: ['Map'],
+  },
+  {
     id: 'readers',
     title: 'Two threads read one SharedMap, against one',
     unit: 'µs',

@@ -6,7 +6,7 @@ const { forEach } = Array.prototype
 
 /** Beyond this length, `new Array` makes a hash table. */
 export const FAST_LENGTH = 2 ** 25
-/** From this length on, listing an array's keys is the slow way to learn what it holds. */
+/** From this length on, an array's keys are not listed. That takes five times as long for numbers. */
 export const LONG_ARRAY = 256
 /** An array with more holes than this for each element goes as entries. */
 const MAX_HOLES = 16

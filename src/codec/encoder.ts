@@ -1,5 +1,6 @@
 import { types } from 'node:util'
 import { arrayEntries, isDense, LONG_ARRAY, plainElements } from './arrays.js'
+import { writeStrings } from './batch.js'
 import * as binary from './binary.js'
 import { writeError } from './errors.js'
 import * as Tag from './format.js'
@@ -140,7 +141,8 @@ export class Encoder extends Writer {
   }
 
   private longArray(elements: unknown[], prunable: object | undefined): void {
-    if (!writeNumbers(this, elements)) this.list(Tag.ARRAY, elements, prunable)
+    if (writeNumbers(this, elements) || writeStrings(this, elements)) return
+    this.list(Tag.ARRAY, elements, prunable)
   }
 
   private special(object: object, prototype: object | null): void {
@@ -201,9 +203,9 @@ export class Encoder extends Writer {
     }
   }
 
-  private native(object: Native, copy: 'own' | 'foreign'): void {
-    if (copy === 'foreign') {
-      throw cannotSend(`The object ${describe(object)}`, 'another copy of wakepool made it')
+  private native(object: Native, key: symbol): void {
+    if (key !== NATIVE) {
+      throw cannotSend(`A ${key.description}`, `it is being sent by another copy, in ${__dirname}`)
     }
     const [kind, id] = object[NATIVE]()
     this.header(Tag.NATIVE, kind)

@@ -64,8 +64,8 @@ export const PORT_VALUE = 30
 /** Nothing: the string is the next in the current batch. */
 export const BATCHED = 31
 /**
- * The batch before, if any; i32: where the next batch is. The string is its first. A batch is a
- * string that holds an array of strings as JSON. It is written once it is full or the message ends.
+ * The batch before, if any; i32: where the next batch is. The string is its first.
+ * A batch is written once it is full or the message ends. See batch.ts.
  */
 export const NEW_BATCH = 32
 /** A byte: a slot; then a string, which is also kept there */
@@ -76,6 +76,8 @@ export const KEPT = 34
 export const SHARED = 35
 /** count: the kind; count: the id */
 export const NATIVE = 36
+/** count; then for each run of elements, an `INT` that says how many, and a batch */
+export const STRING_ARRAY = 37
 
 /** How many strings a message can keep at once. */
 export const SLOTS = 256

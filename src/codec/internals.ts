@@ -10,7 +10,7 @@ export const hasCloneMethod = (keys: PropertyKey[]) => hasSymbol(keys, 'messagin
 export const hasTransferMethod = (keys: PropertyKey[]) =>
   hasSymbol(keys, 'messaging_transfer_symbol')
 
-export function hasSymbol(keys: PropertyKey[], description: string | undefined): boolean {
+function hasSymbol(keys: PropertyKey[], description: string): boolean {
   return keys.some((key) => typeof key === 'symbol' && key.description === description)
 }
 

@@ -3,8 +3,8 @@
 
 import { types } from 'node:util'
 import { MessagePort } from 'node:worker_threads'
-import { hasCloneMethod, hasSymbol, hasTransferMethod } from './internals.js'
-import { NATIVE } from './natives.js'
+import { hasCloneMethod, hasTransferMethod } from './internals.js'
+import { isNativeKey } from './natives.js'
 
 export interface Lineage {
   /** No built-in or host class is among the prototypes, so instances are plain data. */
@@ -12,8 +12,8 @@ export interface Lineage {
   /** Node has its own way to clone or transfer instances. */
   hosted: boolean
   transferable: boolean
-  /** Instances cross as a number. It is `foreign` if another copy of wakepool made them. */
-  native: 'own' | 'foreign' | undefined
+  /** Instances cross as a number. This is the key of the method that gives it. */
+  native: symbol | undefined
   /** The name of the nearest error class that is built in or is `WakepoolError`. */
   errorClass: string | undefined
   /** Although not `ordinary`, an instance with properties was seen to clone as plain data. */
@@ -73,9 +73,7 @@ function extend(parent: Lineage, layer: object): Lineage {
   else if (name === 'WakepoolError' && errorClass === 'Error') errorClass = name
   else if (builtIn && typeof name === 'string' && name.endsWith('Error')) errorClass = name
 
-  let { native } = parent
-  if (hasSymbol(keys, NATIVE.description)) native = keys.includes(NATIVE) ? 'own' : 'foreign'
-
+  const native = keys.find(isNativeKey) ?? parent.native
   const ordinary = parent.ordinary && !special && native === undefined
   return { ordinary, hosted, transferable, native, errorClass, clonesAsData: false }
 }

@@ -1,7 +1,14 @@
 // Objects that live in Rust, and cross as a number.
 
+const OWNER = 'native object of the wakepool in '
+
 /** The key of a method that returns `[kind, id]`. It must be on a prototype. */
-export const NATIVE: unique symbol = Symbol('wakepool.native')
+export const NATIVE: unique symbol = Symbol(OWNER + __dirname)
+
+/** Whether this is `NATIVE`, of this copy of the package or of another, whose ids are not ours. */
+export function isNativeKey(key: PropertyKey): key is symbol {
+  return typeof key === 'symbol' && key.description?.startsWith(OWNER) === true
+}
 
 export interface Native {
   [NATIVE](): readonly [kind: number, id: number]

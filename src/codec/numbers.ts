@@ -1,4 +1,5 @@
 // Long arrays of numbers, which go without a tag for each element and arrive unboxed.
+// As ordinary arrays, they take 66% longer to encode and decode.
 
 import { FAST_LENGTH, hugeArray } from './arrays.js'
 import * as Tag from './format.js'

@@ -10,31 +10,9 @@ export interface ScratchBytes extends Buffer {
 
 /** What an encoder starts with, and the most that it keeps between messages. */
 export const FIRST_CAPACITY = 16 * 1024
-export const KEPT_CAPACITY = 256 * 1024
-/** Fresh pages are slow, so up to this size a scratch is reused until the collector takes it. */
-const SPARE_CAPACITY = 32 * 1024 * 1024
+export const KEPT_CAPACITY = 2 * 1024 * 1024
 
-/**
- * The target of a `WeakRef` lives until the event loop turns, which it never does between blocking
- * calls. So there is one target, and a scratch that it lets go of can be collected at once.
- */
-let spare: WeakRef<{ bytes: ScratchBytes | undefined }> | undefined
-
-/** Uninitialised memory of at least this size. */
+/** Uninitialised memory. */
 export function allocate(capacity: number): ScratchBytes {
-  const holder = capacity > KEPT_CAPACITY ? spare?.deref() : undefined
-  const bytes = holder?.bytes
-  if (bytes === undefined || bytes.length < capacity) {
-    return Buffer.allocUnsafeSlow(capacity) as ScratchBytes
-  }
-  holder!.bytes = undefined
-  return bytes
-}
-
-/** Gives up a scratch that is too large to keep. */
-export function release(bytes: ScratchBytes): void {
-  if (bytes.length > SPARE_CAPACITY) return
-  const holder = spare?.deref()
-  if (holder === undefined) spare = new WeakRef({ bytes })
-  else holder.bytes = bytes
+  return Buffer.allocUnsafeSlow(capacity) as ScratchBytes
 }

@@ -1,8 +1,6 @@
 import * as Tag from './format.js'
 import { truncated, type Writer } from './writer.js'
 
-/** Up to this many objects, a scan beats hashing. */
-const SCANNED = 16
 /** V8 refuses a `Set` of more than 2 ** 24 entries. */
 const SET_SIZE = 2 ** 23
 /** Room for this many positions is kept between messages. */
@@ -20,9 +18,7 @@ interface Reference {
  */
 export class Seen {
   count = 0
-  /** The first objects. */
-  private readonly scanned = Array.from<object | undefined>({ length: SCANNED })
-  /** All objects, once there are more: those in `fullSets`, then those in `set`. */
+  /** The objects in order: those in `fullSets`, then those in `set`. */
   private set: Set<object> | undefined = undefined
   private fullSets: Set<object>[] | undefined = undefined
   /** Where each object was written, in the same order. */
@@ -33,7 +29,7 @@ export class Seen {
 
   /** Says whether the object is new. If it is not, writes a reference to it. */
   visit(object: object, out: Writer): boolean {
-    if (this.set === undefined ? this.scan(object) : this.hash(this.set, object)) {
+    if (this.add((this.set ??= new Set()), object)) {
       if (this.count === this.positions.length) this.growPositions()
       this.positions[this.count++] = out.position
       return true
@@ -48,7 +44,7 @@ export class Seen {
     if (this.references === undefined) return
     // One set at a time, so that no Map outgrows V8's limit.
     let index = 0
-    for (const set of [...(this.fullSets ?? []), this.set ?? this.startSet()]) {
+    for (const set of [...(this.fullSets ?? []), this.set!]) {
       const targets = new Map<object, number>()
       const references: Reference[] = this.references.filter(({ object }) => set.has(object))
       for (const { object } of references) targets.set(object, -1)
@@ -65,8 +61,6 @@ export class Seen {
   }
 
   clear(): void {
-    const scanned = this.set === undefined ? this.count : SCANNED
-    for (let i = 0; i < scanned; i++) this.scanned[i] = undefined
     if (this.positions.length > KEPT_POSITIONS) this.positions = new Int32Array(KEPT_POSITIONS)
     this.set = this.fullSets = this.references = this.journal = undefined
     this.count = 0
@@ -74,7 +68,6 @@ export class Seen {
 
   /** Returns a function that forgets the visits from now on. */
   checkpoint(): () => void {
-    if (this.set === undefined) this.startSet()
     const journal = (this.journal ??= [])
     const [count, entries, references] = [this.count, journal.length, this.references?.length ?? 0]
     return () => {
@@ -86,15 +79,7 @@ export class Seen {
     }
   }
 
-  private scan(object: object): boolean {
-    const { count, scanned } = this
-    if (count === SCANNED) return this.hash(this.startSet(), object)
-    for (let i = 0; i < count; i++) if (scanned[i] === object) return false
-    scanned[count] = object
-    return true
-  }
-
-  private hash(set: Set<object>, object: object): boolean {
+  private add(set: Set<object>, object: object): boolean {
     if (this.fullSets !== undefined && anyHas(this.fullSets, object)) return false
     const size = set.size
     if (set.add(object).size === size) return false
@@ -104,12 +89,6 @@ export class Seen {
       this.set = new Set()
     }
     return true
-  }
-
-  private startSet(): Set<object> {
-    const set = new Set<object>()
-    for (let i = 0; i < this.count; i++) set.add(this.scanned[i]!)
-    return (this.set = set)
   }
 
   private growPositions(): void {

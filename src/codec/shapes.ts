@@ -34,8 +34,6 @@ class Cache<Shape> {
 interface SentShape {
   readonly keys: string[]
   readonly collision: SentShape | undefined
-  /** The shape that came after this one last time. Rows repeat their shapes in order. */
-  next: SentShape | undefined
   /** The hash, then the words. */
   definition: number[] | undefined
   /** The message that last defined this shape, and the index that it has there. */
@@ -47,18 +45,8 @@ const { charCodeAt } = String.prototype
 
 const sent = new Cache<SentShape>()
 
-let latest: SentShape | undefined
-
 /** The shape of these keys. There is none at first sight, since many lists never come again. */
 export function findShape(keys: string[]): SentShape | undefined {
-  const expected = latest?.next
-  if (expected !== undefined && sameKeys(expected.keys, keys)) return (latest = expected)
-  const shape = lookUp(keys)
-  if (latest !== undefined) latest.next = shape
-  return (latest = shape)
-}
-
-function lookUp(keys: string[]): SentShape | undefined {
   if (keys.length > MAX_KEYS) return undefined
   let hash = 0
   let characters = 0
@@ -77,7 +65,7 @@ function lookUp(keys: string[]): SentShape | undefined {
   }
   if (characters > MAX_CHARACTERS) return undefined
   const collision = collisions < MAX_COLLISIONS ? first : undefined
-  const shape = { keys, collision, next: undefined, definition: undefined, message: -1, index: 0 }
+  const shape = { keys, collision, definition: undefined, message: -1, index: 0 }
   sent.add(hash, shape, keys.length, characters)
   return undefined
 }
@@ -147,7 +135,10 @@ function learn(input: Reader, at: number, words: number): ReceivedShape {
   return shape
 }
 
-/** Counts an object made key by key, and gives a shape that is common an object literal. */
+/**
+ * Counts an object made key by key, and gives a shape that is common an object literal. Without
+ * literals, encoding and decoding a syntax tree takes 45% longer.
+ */
 export function countUse(shape: ReceivedShape): void {
   if (++shape.uses !== COMPILE_AFTER) return
   // Unless it is computed, a `__proto__` key in a literal sets the prototype.

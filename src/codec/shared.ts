@@ -1,6 +1,7 @@
 // Shared memory, which a message refers to by index.
 
 import { types } from 'node:util'
+import { v8 } from './batch.js'
 
 const { toString } = Object.prototype
 
@@ -27,7 +28,7 @@ export function tracksLength(view: ArrayBufferView, makeFixed: () => ArrayBuffer
 }
 
 function serialize(view: ArrayBufferView): Buffer {
-  const { Serializer } = process.getBuiltinModule('node:v8')
+  const { Serializer } = v8()
   const serializer = Object.assign(new Serializer(), { _getSharedArrayBufferId: () => 0 })
   serializer.writeValue(view)
   return serializer.releaseBuffer()

@@ -1,34 +1,23 @@
+import { BATCH_SIZE, BATCHED_STRING, v8, writeBatch } from './batch.js'
 import * as Tag from './format.js'
 import { cannotSend, MAX_BYTES, tooLarge } from './refusal.js'
 import { MAX_REPEATED, Repeats } from './repeats.js'
-import { allocate, FIRST_CAPACITY, KEPT_CAPACITY, release, type ScratchBytes } from './scratch.js'
+import { allocate, FIRST_CAPACITY, KEPT_CAPACITY, type ScratchBytes } from './scratch.js'
 
 /** Strings and byte runs of this length go as blobs. */
 const BLOB_LENGTH = 4096
 /** The same in a huge message, which then reaches the size limit without being copied. */
 const HUGE_MESSAGE = 16 * 1024 * 1024
 const HUGE_BLOB_LENGTH = 256
-/** Up to this length, a loop over the characters is quicker than a batch. */
-const TINY_STRING = 8
-/** And up to this one, quicker than a call into Node. */
-const SHORT_STRING = 24
-/** The longest string that goes in a batch. Longer ones lose too much if JSON must escape them. */
-const BATCHED_STRING = 64
-/** The most strings in a batch. */
-const BATCH_SIZE = 512
-/** From this position on, a message is likely to have enough strings to pay for a batch. */
-const BATCHES_FROM = 256
-/** From this position on, a message is long enough for strings to repeat. */
-const REPEATS_FROM = 2048
+/** Up to this length, a loop over the characters is quicker than a call into Node. */
+const SHORT_STRING = 8
+/** From this position on, a message is long enough to batch its strings and look for repeats. */
+const LONG_MESSAGE = 2048
 
 const { charCodeAt } = String.prototype
 const { byteLength } = Buffer
-const { stringify } = JSON
 
-/**
- * Strings not yet written. One `JSON.parse` makes them all, quicker than a call into Node for each.
- * Slices of one text would be quicker still, but each would keep the whole text in memory.
- */
+/** Strings not yet written. */
 interface Batch {
   readonly strings: string[]
   /** Where the position that it gets must be noted. */
@@ -116,12 +105,14 @@ export class Writer {
     const string = `${value}`
     const length = string.length
     if (length > BATCHED_STRING) return this.longString(string, length)
-    const mayRecur = this.position > REPEATS_FROM && length > 1 && length <= MAX_REPEATED
-    if (mayRecur && this.repeat(string, length)) return
-    const batched = this.position > BATCHES_FROM
-    if (length <= (batched ? TINY_STRING : SHORT_STRING) && this.shortLatin1(string, length)) return
-    if (batched) this.addToBatch(string)
-    else this.wholeString(string, length)
+    if (this.position < LONG_MESSAGE) return this.unbatched(string, length)
+    if (length > 1 && length <= MAX_REPEATED && this.repeat(string, length)) return
+    if (length > SHORT_STRING || !this.shortLatin1(string, length)) this.addToBatch(string)
+  }
+
+  /** Writes a string in place. */
+  unbatched(string: string, length: number): void {
+    if (length > SHORT_STRING || !this.shortLatin1(string, length)) this.wholeString(string, length)
   }
 
   /** Writes the bytes as a buffer of their own. */
@@ -137,7 +128,7 @@ export class Writer {
 
   /** Completes the message. */
   end(): void {
-    if (this.batch !== undefined) this.writeBatch(this.batch)
+    if (this.batch !== undefined) this.endBatch(this.batch)
     if (this.blobs !== undefined) this.checkBlobs(this.blobs)
   }
 
@@ -146,7 +137,7 @@ export class Writer {
     this.position = this.blobLength = 0
     this.blobFrom = BLOB_LENGTH
     this.blobs = this.batch = this.repeats = undefined
-    if (this.capacity > KEPT_CAPACITY) this.shrink()
+    if (this.capacity > KEPT_CAPACITY) this.use(allocate(FIRST_CAPACITY))
   }
 
   /** Returns a function that takes back all that is written from now on. */
@@ -197,17 +188,13 @@ export class Writer {
       return this.tag(Tag.BATCHED)
     }
     this.tag(Tag.NEW_BATCH)
-    if (batch !== undefined) this.writeBatch(batch)
+    if (batch !== undefined) this.endBatch(batch)
     this.batch = { strings: [string], note: this.claim(4) }
   }
 
-  private writeBatch({ strings, note }: Batch): void {
+  private endBatch({ strings, note }: Batch): void {
     this.view.setInt32(note, this.position, true)
-    // An inherited `toJSON` would be called.
-    const json = stringify(
-      'toJSON' in strings ? Object.setPrototypeOf([...strings], null) : strings,
-    )
-    this.wholeString(json, json.length)
+    writeBatch(this, strings, 0, strings.length)
   }
 
   private shortLatin1(string: string, length: number): boolean {
@@ -256,11 +243,6 @@ export class Writer {
     if (needed > HUGE_MESSAGE && this.blobFrom === BLOB_LENGTH) this.blobFrom = HUGE_BLOB_LENGTH
   }
 
-  private shrink(): void {
-    release(this.bytes)
-    this.use(allocate(FIRST_CAPACITY))
-  }
-
   private use(bytes: ScratchBytes): void {
     this.bytes = bytes
     this.buffer = bytes.buffer as ArrayBuffer
@@ -281,8 +263,8 @@ let isOneByte: ((string: string) => boolean) | undefined
  */
 export function isWide(string: string): boolean {
   if (string.length < BLOB_LENGTH) return !isAscii(string, string.length)
-  // This needs no scan, but its module takes over a millisecond to load.
-  isOneByte ??= process.getBuiltinModule('node:v8').isStringOneByteRepresentation
+  // This needs no scan.
+  isOneByte ??= v8().isStringOneByteRepresentation
   return !isOneByte(string)
 }
 

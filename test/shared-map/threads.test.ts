@@ -29,6 +29,19 @@ test('it outlives the thread that made it', async () => {
   expect(await pool.run('call', [map, 'get', 'a'])).toBe(1)
 })
 
+test('one from another copy of the package is refused', () => {
+  const script = `
+    const { ThreadPool } = require('wakepool')
+    for (const file in require.cache) if (file.endsWith('.js')) delete require.cache[file]
+    const { SharedMap } = require('wakepool')
+    new ThreadPool(1).run(() => {}, [new SharedMap()]).catch((error) => console.log(\`\${error}\`))`
+  const output = execFileSync(process.execPath, ['-e', script], {
+    encoding: 'utf8',
+    timeout: 60_000,
+  })
+  expect(output).toMatch(/^DataCloneError.*dist.*another copy.*dist/)
+})
+
 test('no add or update is lost', async () => {
   const map = new SharedMap()
   await Promise.all([0, 1].map(() => pool.run('count', [map, 2, 20_000])))

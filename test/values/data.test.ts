@@ -78,7 +78,9 @@ const CASES = {
     new Uint32Array(doubles.buffer).fill(0x7ff8_0001)
     return [...doubles]
   },
-  'strings that JSON escapes': () => range(2000, (i) => `"\\\n\u2028\ud800 number ${i}`),
+  'several batches of awkward strings': () => range(2060, (i) => `"\\\n\u2028\ud800 number ${i}`),
+  'several batches of strings in records': () =>
+    range(1040, (i) => ({ a: `первая ${i}`, b: `second string ${i}` })),
   'a long array of numbers and a string': () => [...range(999, Number), '1'],
   'awkward keys': () => many((i) => Object.fromEntries(AWKWARD_KEYS.map((key) => [key, { i }]))),
   'awkward keys among many': () =>
@@ -188,14 +190,6 @@ describe.each(WAYS)('through $name', ({ call, roundTrip, failure }) => {
     }
     expect(await failure('echo', [['before', value]])).toBe(thrown)
     expect(await roundTrip(['after'])).toEqual(['after'])
-  })
-
-  test('a toJSON on Array.prototype changes no string', async () => {
-    const value = range(999, (i) => `string number ${i}`)
-    Array.prototype.toJSON = () => []
-    const result = roundTrip(value)
-    delete Array.prototype.toJSON
-    assertSame(await result, value)
   })
 
   test('setters on Object.prototype take nothing', async () => {

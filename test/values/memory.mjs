@@ -1,19 +1,26 @@
 // Usage: node --expose-gc memory.mjs <case>. Prints one figure.
 
+import { getHeapStatistics } from 'node:v8'
 import { ThreadPool } from 'wakepool'
 
 const pool = new ThreadPool({ module: new URL('./work.mjs', import.meta.url), threads: 1 })
+
+const KEPT = 5000
+
+/** It takes a few collections to free all that can be freed. */
+function heapUsed() {
+  for (let i = 0; i < 4; i++) globalThis.gc()
+  return getHeapStatistics().used_heap_size
+}
 
 /** The bytes of heap that one string from each of many copies keeps. */
 function keptBy(copy, unit, length) {
   const text = (i) => `${i}`.padEnd(length, unit)
   const value = Array.from({ length: 100 }, (_, i) => text(i))
-  for (let i = 0; i < 500; i++) copy(value)
-  globalThis.gc()
-  const before = process.memoryUsage().heapUsed
-  const kept = Array.from({ length: 5000 }, () => copy(value)[70])
-  globalThis.gc()
-  return (process.memoryUsage().heapUsed - before) / kept.length
+  const kept = Array.from({ length: KEPT }, () => copy(value)[70])
+  const before = heapUsed()
+  kept.fill('')
+  return (before - heapUsed()) / kept.length
 }
 
 const CASES = {

@@ -15,5 +15,7 @@ test.each([
   ['ж', '40'],
   ['a', '200'],
 ])('a kept string of %s, %s long, keeps none of its neighbours', (unit, length) => {
-  expect(measure('string', unit, length)).toBeLessThan(3)
+  const ratio = measure('string', unit, length)
+  expect(ratio).toBeGreaterThan(0)
+  expect(ratio).toBeLessThan(3)
 })

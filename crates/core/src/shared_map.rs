@@ -3,14 +3,16 @@
 //! No method runs the caller's code while it holds a lock, so a thread that is stopped between
 //! calls leaves the map unlocked and whole.
 
+use std::borrow::Borrow;
 use std::collections::TryReserveError;
+use std::hash::{Hash, Hasher};
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use crossbeam_utils::CachePadded;
 use crossbeam_utils::sync::{ShardedLock, ShardedLockReadGuard, ShardedLockWriteGuard};
-use scc::hash_map::Entry;
+use dashmap::{DashMap, Entry};
 
 /// Tells one write of a key from every other write to the map.
 pub type Version = u64;
@@ -21,19 +23,63 @@ pub const ABSENT: Version = 0;
 /// In a snapshot, each key and each value follows its length, a little-endian `u32`.
 const LENGTH_BYTES: usize = size_of::<u32>();
 
-/// About what an entry takes beyond its bytes: its place in the table, and two allocations.
-const ENTRY_OVERHEAD: usize = 96;
+/// About what an entry takes beyond its bytes: its place in the table, and the allocator's share.
+const ENTRY_OVERHEAD: usize = 64;
 
-struct Value {
-    version: Version,
-    bytes: Box<[u8]>,
+/// A key's length, the key and its value in one allocation, since a read in a large map spends most
+/// of its time on cache misses. It is hashed and compared as its key.
+struct Pair(Box<[u8]>);
+
+impl Pair {
+    /// Running out of memory must fail the write, not abort the process.
+    fn new(key: &[u8], value: &[u8]) -> Result<Self, TryReserveError> {
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(LENGTH_BYTES + key.len() + value.len())?;
+        for part in [&length_of(key), key, value] {
+            bytes.extend_from_slice(part);
+        }
+        Ok(Self(bytes.into_boxed_slice()))
+    }
+
+    fn split(&self) -> (&[u8], &[u8]) {
+        let (length, rest) = self.0.split_first_chunk().expect("a length comes first");
+        rest.split_at(u32::from_le_bytes(*length) as usize)
+    }
+
+    fn key(&self) -> &[u8] {
+        self.split().0
+    }
+
+    fn value(&self) -> &[u8] {
+        self.split().1
+    }
 }
+
+impl Borrow<[u8]> for Pair {
+    fn borrow(&self) -> &[u8] {
+        self.key()
+    }
+}
+
+impl Hash for Pair {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}
+
+impl PartialEq for Pair {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Pair {}
 
 /// The counts change under the lock of the entry that they count, so they are exact while the
 /// whole table is locked.
 #[derive(Default)]
 struct Table {
-    entries: scc::HashMap<Box<[u8]>, Value>,
+    entries: DashMap<Pair, Version>,
     counts: CachePadded<Counts>,
 }
 
@@ -75,48 +121,50 @@ impl SharedMap {
 
     /// The version and length of the key's value, which is copied to `out` if it fits.
     pub fn get(&self, key: &[u8], out: &mut [u8]) -> Option<(Version, usize)> {
-        self.shared().entries.read_sync(key, |_, value| {
-            if let Some(out) = out.get_mut(..value.bytes.len()) {
-                out.copy_from_slice(&value.bytes);
-            }
-            (value.version, value.bytes.len())
-        })
+        let table = self.shared();
+        let entry = table.entries.get(key)?;
+        let value = entry.key().value();
+        if let Some(out) = out.get_mut(..value.len()) {
+            out.copy_from_slice(value);
+        }
+        Some((*entry, value.len()))
     }
 
     pub fn contains(&self, key: &[u8]) -> bool {
-        self.shared().entries.contains_sync(key)
+        self.shared().entries.contains_key(key)
     }
 
     /// Sets the key, unless a version is `expected` and the key has another. Says whether it did.
     pub fn set(
         &self,
         key: &[u8],
-        bytes: &[u8],
+        value: &[u8],
         expected: Option<Version>,
     ) -> Result<bool, TryReserveError> {
-        let (owned_key, bytes) = (try_copy(key)?, try_copy(bytes)?);
+        let pair = Pair::new(key, value)?;
         let table = self.shared();
-        let entry = table.entries.entry_sync(owned_key);
+        let entry = table.entries.entry(pair);
         let found = match &entry {
-            Entry::Occupied(entry) => entry.get().version,
+            Entry::Occupied(entry) => *entry.get(),
             Entry::Vacant(_) => ABSENT,
         };
         if expected.is_some_and(|expected| expected != found) {
             return Ok(false);
         }
         let counts = &table.counts;
-        counts.value_bytes.fetch_add(bytes.len(), Relaxed);
+        counts.value_bytes.fetch_add(value.len(), Relaxed);
         let version = self.last_version.fetch_add(1, Relaxed) + 1;
-        let value = Value { version, bytes };
         match entry {
-            Entry::Occupied(mut entry) => {
-                let old = entry.insert(value);
-                counts.value_bytes.fetch_sub(old.bytes.len(), Relaxed);
+            Entry::Occupied(entry) => {
+                counts
+                    .value_bytes
+                    .fetch_sub(entry.key().value().len(), Relaxed);
+                entry.replace_entry(version);
             }
             Entry::Vacant(entry) => {
                 counts.entries.fetch_add(1, Relaxed);
                 counts.key_bytes.fetch_add(key.len(), Relaxed);
-                entry.insert_entry(value);
+                entry.insert(version);
             }
         }
         Ok(true)
@@ -126,10 +174,10 @@ impl SharedMap {
     pub fn remove(&self, key: &[u8]) -> bool {
         let table = self.shared();
         let counts = &table.counts;
-        let removed = table.entries.remove_if_sync(key, |value| {
+        let removed = table.entries.remove_if(key, |pair, _| {
             counts.entries.fetch_sub(1, Relaxed);
             counts.key_bytes.fetch_sub(key.len(), Relaxed);
-            counts.value_bytes.fetch_sub(value.bytes.len(), Relaxed);
+            counts.value_bytes.fetch_sub(pair.value().len(), Relaxed);
             true
         });
         removed.is_some()
@@ -149,13 +197,13 @@ impl SharedMap {
             length += lengths + table.counts.value_bytes.load(Relaxed);
         }
         if length <= out.len() {
-            table.entries.iter_sync(|key, value| {
+            for entry in &table.entries {
+                let (key, value) = entry.key().split();
                 append(&mut out, key);
                 if with_values {
-                    append(&mut out, &value.bytes);
+                    append(&mut out, value);
                 }
-                true
-            });
+            }
         }
         length
     }
@@ -163,19 +211,15 @@ impl SharedMap {
 
 /// Writes the bytes after their length, and moves `out` past them.
 fn append(out: &mut &mut [u8], bytes: &[u8]) {
-    let length = u32::try_from(bytes.len()).expect("a message is at most 2 GiB");
-    for part in [&length.to_le_bytes(), bytes] {
+    for part in [&length_of(bytes), bytes] {
         let target = out.split_off_mut(..part.len());
         target.expect("the counts are exact").copy_from_slice(part);
     }
 }
 
-/// Running out of memory must fail the write, not abort the process.
-fn try_copy(bytes: &[u8]) -> Result<Box<[u8]>, TryReserveError> {
-    let mut copy = Vec::new();
-    copy.try_reserve_exact(bytes.len())?;
-    copy.extend_from_slice(bytes);
-    Ok(copy.into_boxed_slice())
+fn length_of(bytes: &[u8]) -> [u8; LENGTH_BYTES] {
+    let length = u32::try_from(bytes.len()).expect("a message is at most 2 GiB");
+    length.to_le_bytes()
 }
 
 #[cfg(all(test, not(loom)))]

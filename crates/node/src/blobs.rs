@@ -1,7 +1,7 @@
 //! Long strings and byte runs, copied straight between JavaScript values and messages.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{TryReserveError, VecDeque};
 use std::ptr::null_mut;
 
 use napi::bindgen_prelude::{Uint8ArraySlice, Unknown};
@@ -9,7 +9,7 @@ use napi::{Env, Error, JsString, JsValue, Result, check_status, sys};
 use napi_derive::napi;
 use wakepool_core::calls::Blob;
 
-use crate::spares;
+use crate::spares::{self, Spares};
 use crate::wire::invalid;
 
 thread_local! {
@@ -30,12 +30,13 @@ pub(crate) fn arrive(blobs: Vec<Blob>) {
 
 /// JavaScript can throw before it sends what it has staged, so the first blob starts afresh.
 fn stage(index: u32, blob: Result<Blob>) -> Result<()> {
-    let blob = blob.inspect_err(|_| drop(take_staged()))?;
-    STAGED.with_borrow_mut(|staged| {
+    let staged = STAGED.with_borrow_mut(|staged| {
         staged.truncate(index as usize);
-        staged.push(blob);
+        staged.try_reserve(1).map_err(out_of_memory)?;
+        staged.push(blob?);
+        Ok(())
     });
-    Ok(())
+    staged.inspect_err(|_| drop(take_staged()))
 }
 
 fn next_arrived() -> Result<Blob> {
@@ -43,33 +44,22 @@ fn next_arrived() -> Result<Blob> {
     blob.ok_or_else(|| invalid("no blob is waiting"))
 }
 
-/// Running out of memory must fail the call, not abort the process.
-fn allocate<T>(capacity: usize) -> Result<Vec<T>> {
-    let mut units = Vec::new();
-    let reserved = units.try_reserve_exact(capacity);
-    reserved.map_err(|_| Error::from_reason("out of memory while copying a value"))?;
-    Ok(units)
-}
-
-fn allocate_bytes(capacity: usize) -> Result<Vec<u8>> {
-    spares::take(capacity).map_or_else(|| allocate(capacity), Ok)
+#[cold]
+fn out_of_memory(_: TryReserveError) -> Error {
+    Error::from_reason("out of memory while copying a value")
 }
 
 type GetString<Unit> =
     unsafe fn(sys::napi_env, sys::napi_value, *mut Unit, usize, *mut usize) -> sys::napi_status;
 
 /// `T` must be the size of `Unit`.
-fn copy_string<T, Unit>(
-    text: Unknown,
-    get: GetString<Unit>,
-    allocate: fn(usize) -> Result<Vec<T>>,
-) -> Result<Vec<T>> {
+fn copy_string<T, Unit>(text: Unknown, get: GetString<Unit>, spares: &Spares<T>) -> Result<Vec<T>> {
     const { assert!(size_of::<T>() == size_of::<Unit>()) };
     let (env, value, mut length) = (text.value().env, text.raw(), 0);
     // SAFETY: the value is live, and with no buffer this only reports the length.
     let status = unsafe { get(env, value, null_mut(), 0, &mut length) };
     check_status!(status, "expected a string")?;
-    let mut units = allocate(length + 1)?;
+    let mut units = spares.take(length + 1).map_err(out_of_memory)?;
     // SAFETY: there is room for `length` units and a terminator. Node reports how many it wrote.
     unsafe {
         let start = units.as_mut_ptr().cast();
@@ -89,9 +79,9 @@ pub fn blob_stage_string(
     stage(
         index,
         if wide {
-            copy_string(text, sys::napi_get_value_string_utf16, allocate).map(Blob::Utf16)
+            copy_string(text, sys::napi_get_value_string_utf16, &spares::UTF16).map(Blob::Utf16)
         } else {
-            copy_string(text, sys::napi_get_value_string_latin1, allocate_bytes).map(Blob::Bytes)
+            copy_string(text, sys::napi_get_value_string_latin1, &spares::BYTES).map(Blob::Bytes)
         },
     )
 }
@@ -101,10 +91,13 @@ pub fn blob_stage_string(
 pub fn blob_stage_bytes(index: u32, bytes: &[u8]) -> Result<()> {
     stage(
         index,
-        allocate_bytes(bytes.len()).map(|mut copy| {
-            copy.extend_from_slice(bytes);
-            Blob::Bytes(copy)
-        }),
+        spares::BYTES
+            .take(bytes.len())
+            .map_err(out_of_memory)
+            .map(|mut copy| {
+                copy.extend_from_slice(bytes);
+                Blob::Bytes(copy)
+            }),
     )
 }
 
@@ -114,8 +107,10 @@ pub fn blob_take_string(env: &Env) -> Result<JsString<'_>> {
     match next_arrived()? {
         Blob::Bytes(bytes) => env
             .create_string_latin1(&bytes)
-            .inspect(|_| spares::give(bytes)),
-        Blob::Utf16(units) => env.create_string_utf16(units),
+            .inspect(|_| spares::BYTES.give(bytes)),
+        Blob::Utf16(units) => env
+            .create_string_utf16(&units)
+            .inspect(|_| spares::UTF16.give(units)),
     }
 }
 
@@ -126,7 +121,7 @@ pub fn blob_take_bytes(mut target: Uint8ArraySlice) -> Result<()> {
         Blob::Bytes(bytes) if bytes.len() == target.len() => {
             // SAFETY: no JavaScript runs during the copy, and the decoder's array is not shared.
             unsafe { target.as_mut() }.copy_from_slice(&bytes);
-            spares::give(bytes);
+            spares::BYTES.give(bytes);
             Ok(())
         }
         _ => Err(invalid("the blob does not fit its target")),
@@ -137,5 +132,6 @@ pub fn blob_take_bytes(mut target: Uint8ArraySlice) -> Result<()> {
 #[napi(catch_unwind)]
 pub fn blob_free_spares() {
     drop((ARRIVED.take(), take_staged()));
-    spares::free();
+    spares::BYTES.free();
+    spares::UTF16.free();
 }

@@ -1,51 +1,71 @@
 //! Large buffers, kept for reuse: filling fresh pages costs several times the copy itself.
+//! Without them, 64 KB of text outside Latin-1 takes 70% longer there and back.
 
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::collections::TryReserveError;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The allocator reuses smaller ones well enough.
-const MIN_BYTES: usize = 128 << 10;
-const MAX_KEPT_BYTES: usize = 128 << 20;
+const MIN_BYTES: usize = 32 << 10;
+/// For each kind of buffer.
+const MAX_KEPT_BYTES: usize = 64 << 20;
 
 /// Shared, because one thread fills a buffer and another empties it.
-static SPARES: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+pub struct Spares<T>(Mutex<Kept<T>>);
 
-fn spares() -> MutexGuard<'static, Vec<Vec<u8>>> {
-    SPARES.lock().unwrap_or_else(PoisonError::into_inner)
+struct Kept<T> {
+    buffers: Vec<Vec<T>>,
+    bytes: usize,
 }
 
-/// An empty buffer with room for `bytes`, and not for twice that.
-pub fn take(bytes: usize) -> Option<Vec<u8>> {
-    if bytes < MIN_BYTES {
-        return None;
+pub static BYTES: Spares<u8> = Spares::new();
+pub static UTF16: Spares<u16> = Spares::new();
+
+impl<T> Spares<T> {
+    const fn new() -> Self {
+        Self(Mutex::new(Kept {
+            buffers: Vec::new(),
+            bytes: 0,
+        }))
     }
-    let mut spares = spares();
-    let fits = |spare: &Vec<u8>| (bytes..2 * bytes).contains(&spare.capacity());
-    let index = spares.iter().rposition(fits)?;
-    keep_freed_pages();
-    Some(spares.remove(index))
-}
 
-/// V8 frees received buffers some 32 MiB at a time. glibc would hand those pages straight back,
-/// and the next buffers would fault them in again, which triples the cost of a message. It keeps
-/// twice the largest block that it has seen freed, so it is shown one, untouched.
-fn keep_freed_pages() {
-    /// glibc takes no notice of 32 MiB or more.
-    const BLOCK: usize = 31 << 20;
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(BLOCK))));
-}
-
-pub fn give(mut buffer: Vec<u8>) {
-    if buffer.capacity() < MIN_BYTES {
-        return;
+    fn lock(&self) -> MutexGuard<'_, Kept<T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-    let mut spares = spares();
-    if spares.iter().map(Vec::capacity).sum::<usize>() + buffer.capacity() <= MAX_KEPT_BYTES {
-        buffer.clear();
-        spares.push(buffer);
-    }
-}
 
-pub fn free() {
-    let _freed_outside_the_lock = std::mem::take(&mut *spares());
+    /// An empty buffer with room for `capacity` units, and not for twice that. Running out of
+    /// memory must fail the call, not abort the process.
+    pub fn take(&self, capacity: usize) -> Result<Vec<T>, TryReserveError> {
+        if capacity * size_of::<T>() >= MIN_BYTES {
+            let mut kept = self.lock();
+            let fits = |spare: &Vec<T>| (capacity..2 * capacity).contains(&spare.capacity());
+            if let Some(index) = kept.buffers.iter().rposition(fits) {
+                let buffer = kept.buffers.remove(index);
+                kept.bytes -= buffer.capacity() * size_of::<T>();
+                return Ok(buffer);
+            }
+        }
+        let mut buffer = Vec::new();
+        buffer.try_reserve_exact(capacity)?;
+        Ok(buffer)
+    }
+
+    pub fn give(&self, mut buffer: Vec<T>) {
+        let bytes = buffer.capacity() * size_of::<T>();
+        if bytes < MIN_BYTES {
+            return;
+        }
+        let mut kept = self.lock();
+        if kept.bytes + bytes <= MAX_KEPT_BYTES {
+            buffer.clear();
+            kept.bytes += bytes;
+            kept.buffers.push(buffer);
+        }
+    }
+
+    pub fn free(&self) {
+        let mut kept = self.lock();
+        kept.bytes = 0;
+        let buffers = std::mem::take(&mut kept.buffers);
+        drop((kept, buffers));
+    }
 }
