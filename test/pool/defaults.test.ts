@@ -11,8 +11,8 @@ const unset = (...names) => Object.fromEntries(names.map((name) => [name, undefi
 
 test('the package exports these names and no others', () => {
   expect(Object.keys(wakepool).sort().join(' ')).toBe(
-    'Actor Channel FakeSource PENDING ThreadPool WakepoolError all currentCall fromPromise group ' +
-      'move pollFn race runAsync runLoop runTask sleep timeout yieldNow',
+    'Actor Channel FakeSource PENDING SharedMap ThreadPool WakepoolError all currentCall ' +
+      'fromPromise group move pollFn race runAsync runLoop runTask sleep timeout yieldNow',
   )
   expect(Object.keys(testing).sort()).toEqual(['explore', 'replay'])
 })
