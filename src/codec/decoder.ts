@@ -1,5 +1,4 @@
 import { newArray, putArrayEntry, sparseArray } from './arrays.js'
-import { BATCH_SIZE, readStrings } from './batch.js'
 import { readBuffer, readResizableBuffer, readView } from './binary.js'
 import { putErrorEntry, readBareError } from './errors.js'
 import * as Tag from './format.js'
@@ -200,11 +199,9 @@ export class Decoder extends Reader {
         })
       }
       case Tag.INT_ARRAY:
-        return this.openRuns(this.remember(newInts(this.count()), id), RUN, readInts)
+        return this.openNumbers(this.remember(newInts(this.count()), id), readInts)
       case Tag.DOUBLE_ARRAY:
-        return this.openRuns(this.remember(newDoubles(this.count()), id), RUN, readDoubles)
-      case Tag.STRING_ARRAY:
-        return this.openRuns(this.remember(newArray(this.count()), id), BATCH_SIZE, readStrings)
+        return this.openNumbers(this.remember(newDoubles(this.count()), id), readDoubles)
       case Tag.KEYED_ARRAY: {
         const array = this.remember(sparseArray(this.count()), id)
         return entries(array, this.count(), (key, value) => putArrayEntry(array, key, value))
@@ -237,9 +234,9 @@ export class Decoder extends Reader {
     })
   }
 
-  private openRuns(array: unknown[], runLength: number, read: typeof readInts): Frame {
-    return frame(array, Math.ceil(array.length / runLength), (count, run) => {
-      read(this, array, run * runLength, count as number)
+  private openNumbers(array: unknown[], read: typeof readInts): Frame {
+    return frame(array, Math.ceil(array.length / RUN), (count, run) => {
+      read(this, array, run * RUN, count as number)
     })
   }
 

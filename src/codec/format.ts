@@ -76,8 +76,6 @@ export const KEPT = 34
 export const SHARED = 35
 /** count: the kind; count: the id */
 export const NATIVE = 36
-/** count; then for each run of elements, an `INT` that says how many, and a batch */
-export const STRING_ARRAY = 37
 
 /** How many strings a message can keep at once. */
 export const SLOTS = 256

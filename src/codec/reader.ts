@@ -92,13 +92,13 @@ export class Reader {
   latin1(): string {
     const length = this.count()
     const at = this.skip(length)
-    if (length > 8) return this.bytes.latin1Slice(at, at + length)
+    if (length > 12) return this.bytes.latin1Slice(at, at + length)
     return shortLatin1(this.bytes, at, length)
   }
 }
 
 /**
- * Makes a string of up to 8 characters, several times quicker than a call into Node. Without this
+ * Makes a string of up to 12 characters, several times quicker than a call into Node. Without this
  * and the writer's loop, a small record takes 27% longer to encode and decode.
  */
 // prettier-ignore
@@ -112,6 +112,10 @@ function shortLatin1(b: Uint8Array, i: number, length: number): string {
     case 5: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!)
     case 6: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!, b[i + 5]!)
     case 7: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!, b[i + 5]!, b[i + 6]!)
-    default: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!, b[i + 5]!, b[i + 6]!, b[i + 7]!)
+    case 8: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!, b[i + 5]!, b[i + 6]!, b[i + 7]!)
+    case 9: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!, b[i + 5]!, b[i + 6]!, b[i + 7]!, b[i + 8]!)
+    case 10: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!, b[i + 5]!, b[i + 6]!, b[i + 7]!, b[i + 8]!, b[i + 9]!)
+    case 11: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!, b[i + 5]!, b[i + 6]!, b[i + 7]!, b[i + 8]!, b[i + 9]!, b[i + 10]!)
+    default: return fromCodes(b[i]!, b[i + 1]!, b[i + 2]!, b[i + 3]!, b[i + 4]!, b[i + 5]!, b[i + 6]!, b[i + 7]!, b[i + 8]!, b[i + 9]!, b[i + 10]!, b[i + 11]!)
   }
 }

@@ -10,7 +10,7 @@ const BLOB_LENGTH = 4096
 const HUGE_MESSAGE = 16 * 1024 * 1024
 const HUGE_BLOB_LENGTH = 256
 /** Up to this length, a loop over the characters is quicker than a call into Node. */
-const SHORT_STRING = 8
+const SHORT_STRING = 12
 /** From this position on, a message is long enough to batch its strings and look for repeats. */
 const LONG_MESSAGE = 2048
 
@@ -36,6 +36,8 @@ export class Writer {
   blobLength = 0
   private blobFrom = BLOB_LENGTH
   private batch: Batch | undefined = undefined
+  /** Whether the message has had a string outside ASCII. */
+  private hasWideText = false
   private repeats: Repeats | undefined = undefined
 
   /** Makes this message hold all of its bytes itself. */
@@ -107,6 +109,7 @@ export class Writer {
     if (length > BATCHED_STRING) return this.longString(string, length)
     if (this.position < LONG_MESSAGE) return this.unbatched(string, length)
     if (length > 1 && length <= MAX_REPEATED && this.repeat(string, length)) return
+    if (!this.hasWideText) return this.unbatched(string, length)
     if (length > SHORT_STRING || !this.shortLatin1(string, length)) this.addToBatch(string)
   }
 
@@ -136,6 +139,7 @@ export class Writer {
   reset(): void {
     this.position = this.blobLength = 0
     this.blobFrom = BLOB_LENGTH
+    this.hasWideText = false
     this.blobs = this.batch = this.repeats = undefined
     if (this.capacity > KEPT_CAPACITY) this.use(allocate(FIRST_CAPACITY))
   }
@@ -194,7 +198,7 @@ export class Writer {
 
   private endBatch({ strings, note }: Batch): void {
     this.view.setInt32(note, this.position, true)
-    writeBatch(this, strings, 0, strings.length)
+    writeBatch(this, strings)
   }
 
   private shortLatin1(string: string, length: number): boolean {
@@ -221,6 +225,7 @@ export class Writer {
 
   private wholeString(string: string, length: number): void {
     const wide = !isAscii(string, length)
+    if (wide) this.hasWideText = true
     this.header(wide ? Tag.UTF16 : Tag.LATIN1, length)
     const size = wide ? 2 * length : length
     const at = this.claim(size)

@@ -136,7 +136,7 @@ test('strings that recur in a long message arrive as they were', async () => {
   const words = fc.array(fc.oneof({ weight: 9, arbitrary: word }, text), { size: 'large' })
   const property = fc.asyncProperty(words, words, words, async (before, lost, after) => {
     const error = Object.assign(new Error('x'), { lost: new Map([...lost, () => {}].entries()) })
-    const padding = 'p'.repeat(3000)
+    const padding = 'ж'.repeat(3000)
     const arrived = await WAYS[0].roundTrip([padding, before, error, after, lost])
     assertSame(arrived.toSpliced(2, 1), [padding, before, after, lost])
   })
