@@ -10,12 +10,17 @@ export function wrongType(name: string, expected: string, value: unknown): TypeE
   return new TypeError(mustBe(name, expected, value))
 }
 
+/** The error for a value of the right type that is not allowed. */
+export function wrongValue(name: string, expected: string, value: unknown): RangeError {
+  return new RangeError(mustBe(name, expected, value))
+}
+
 /** Passes a whole number from `min` to `max`. `Infinity` passes only if it is `max`. */
 export function checkCount(name: string, value: unknown, min: number, max: number): number {
   if (typeof value !== 'number') throw wrongType(name, 'a number', value)
   if (value >= min && value <= max && Math.floor(value) === value) return value
   const range = max === Infinity ? `from ${min}, or Infinity` : `from ${min} to ${max}`
-  throw new RangeError(mustBe(name, `a whole number ${range}`, value))
+  throw wrongValue(name, `a whole number ${range}`, value)
 }
 
 /** Passes a whole number from 1, or `Infinity`. */
@@ -27,7 +32,7 @@ export function checkLimit(name: string, value: unknown): number {
 export function checkMs(name: string, value: unknown): number {
   if (typeof value !== 'number') throw wrongType(name, 'a number of milliseconds', value)
   if (value >= 0) return value
-  throw new RangeError(mustBe(name, '0 or more milliseconds', value))
+  throw wrongValue(name, '0 or more milliseconds', value)
 }
 
 export function checkBoolean(name: string, value: unknown): boolean {
@@ -38,6 +43,16 @@ export function checkBoolean(name: string, value: unknown): boolean {
 export function checkString(name: string, value: unknown): string {
   if (typeof value !== 'string') throw wrongType(name, 'a string', value)
   return value
+}
+
+export function checkFunction(name: string, value: unknown): (...args: unknown[]) => unknown {
+  if (typeof value !== 'function') throw wrongType(name, 'a function', value)
+  return value as (...args: unknown[]) => unknown
+}
+
+export function checkObject(name: string, value: unknown): object {
+  if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value
+  throw wrongType(name, 'an object', value)
 }
 
 export function checkArray(name: string, value: unknown): unknown[] {

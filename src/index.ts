@@ -28,13 +28,15 @@ export type {
   Waker,
 } from './task/index.js'
 export { SharedMap } from './shared-map.js'
-export { Actor, type ActorOptions } from './pool/actor.js'
-export { ThreadPool } from './pool/thread-pool.js'
+export type { ActorHandle, PoolHandle } from './call/handle.js'
 export type {
+  BroadcastOptions,
   CallOptions,
   MapOptions,
-  PoolStats,
   Settled,
-  ThreadPoolOptions,
-} from './pool/types.js'
+  SplitOptions,
+} from './call/types.js'
+export { Actor, type ActorOptions } from './pool/actor.js'
+export { ThreadPool } from './pool/thread-pool.js'
+export type { CloseOptions, Percentiles, PoolStats, ThreadPoolOptions } from './pool/types.js'
 export { type CurrentCall, currentCall, move } from './worker/current.js'

@@ -1,8 +1,8 @@
-import { encodeArgs } from '../codec/index.js'
-import { Caller } from './caller.js'
-import { Dispatcher } from './dispatcher.js'
+import { Callable } from '../call/callable.js'
+import type { Untyped } from '../call/types.js'
+import { Control } from './control.js'
 import { actorSettings } from './options.js'
-import type { CommonOptions, Untyped } from './types.js'
+import type { CloseOptions, CommonOptions, PoolStats, RoomOptions, StatsOptions } from './types.js'
 
 type AnyClass = new (...args: never[]) => unknown
 type UntypedClasses = Record<string, new (...args: unknown[]) => Untyped>
@@ -60,13 +60,40 @@ export type ActorOptions<
 export class Actor<
   Exports = UntypedClasses,
   Name extends keyof Exports = ClassIn<Exports>,
-> extends Caller<Methods<Exports[Name]>, never> {
+> extends Callable<Methods<Exports[Name]>, never> {
+  readonly #control: Control
+
   /** Starts the thread. `close` calls the instance's `Symbol.asyncDispose` or `Symbol.dispose`. */
   constructor(options: NoInfer<ActorOptions<Exports, Name>>) {
-    const [settings, args] = actorSettings(options)
-    const encoded = encodeArgs(args)
-    const dispatcher = new Dispatcher(settings)
-    super(dispatcher)
-    dispatcher.construct(encoded)
+    const [settings, className, args] = actorSettings(options)
+    const control = new Control(settings)
+    super(control.client)
+    this.#control = control
+    control.construct(className, args)
+  }
+
+  /** Resolves when the instance has been constructed. */
+  ready(): Promise<void> {
+    return this.#control.ready()
+  }
+
+  /** Resolves when the queue has a place, which this thread's next call is then sure of. */
+  room(options?: RoomOptions): Promise<void> {
+    return this.#control.room(options)
+  }
+
+  /** What it is doing now, and has done so far. */
+  stats(options?: StatsOptions): PoolStats {
+    return this.#control.stats(options)
+  }
+
+  /** Refuses new calls, lets accepted ones finish, and disposes of the instance. */
+  close(options?: CloseOptions): Promise<void> {
+    return this.#control.close(options)
+  }
+
+  /** Closes, at the end of an `await using` block. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
   }
 }

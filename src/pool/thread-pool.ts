@@ -1,28 +1,22 @@
-import { Caller } from './caller.js'
-import { Dispatcher } from './dispatcher.js'
-import { broadcast } from './faces.js'
-import { Mapping } from './map.js'
-import { poolSettings } from './options.js'
+import { Parallel } from '../call/parallel.js'
 import type {
   ArgsOf,
   ArgsThen,
-  MapOptions,
-  Mapped,
+  BroadcastOptions,
   NameIn,
-  PoolStats,
   Result,
   ReturnOf,
-  ThreadPoolOptions,
   Untyped,
+} from '../call/types.js'
+import { poolSettings } from './options.js'
+import { Control } from './control.js'
+import type {
+  CloseOptions,
+  PoolStats,
+  RoomOptions,
+  StatsOptions,
+  ThreadPoolOptions,
 } from './types.js'
-
-type Items<Item> = Iterable<Item> | AsyncIterable<Item>
-/** The type of a map's items: `never` if the target needs more than one argument. */
-type ItemOf<Args extends unknown[]> = Args extends []
-  ? unknown
-  : [Args[0]] extends Args
-    ? Args[0]
-    : never
 
 /**
  * Runs a module's exports, or functions that capture nothing, on other threads.
@@ -32,63 +26,82 @@ type ItemOf<Args extends unknown[]> = Args extends []
  * await pool.run('render', [text])
  * await pool.close()
  */
-export class ThreadPool<Exports = Untyped> extends Caller<Exports, unknown> {
-  readonly #dispatcher: Dispatcher
+export class ThreadPool<Exports = Untyped> extends Parallel<Exports> {
+  readonly #control: Control
 
   /** A number means `{ threads }`. No thread starts until a call needs it. */
   constructor(options?: ThreadPoolOptions | number) {
-    const dispatcher = new Dispatcher(poolSettings(options))
-    super(dispatcher)
-    this.#dispatcher = dispatcher
-  }
-
-  /**
-   * Runs a target once for each item, and gives the results in the items' order.
-   * It reads only so far ahead, so `items` may be endless.
-   *
-   * @example
-   * for await (const html of pool.map('render', texts)) console.log(html)
-   */
-  map<
-    Name extends NameIn<Exports>,
-    Item extends ItemOf<ArgsOf<Exports[Name]>>,
-    const Options extends MapOptions = {},
-  >(
-    target: Name,
-    items: Items<Item>,
-    options?: Options,
-  ): AsyncIterableIterator<Mapped<Item, ReturnOf<Exports[Name]>, Options>>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  map<Item, R, const Options extends MapOptions = {}>(
-    target: (item: Item) => R,
-    items: Items<Item>,
-    options?: Options,
-  ): AsyncIterableIterator<Mapped<Item, R, Options>>
-  map(target: unknown, items: unknown, options?: unknown): AsyncIterableIterator<unknown> {
-    return new Mapping(this.#dispatcher, target, items, options)
+    const control = new Control(poolSettings(options))
+    super(control.client)
+    this.#control = control
   }
 
   /** Starts every thread and runs a target once on each. A thread started later does not get it. */
   broadcast<Name extends NameIn<Exports>>(
     target: Name,
-    ...rest: ArgsThen<ArgsOf<Exports[Name]>, []>
+    ...rest: ArgsThen<ArgsOf<Exports[Name]>, [options: BroadcastOptions]>
   ): Promise<Result<ReturnOf<Exports[Name]>>[]>
   /** The same, for a function that captures nothing. It is sent as source text. */
   broadcast<Args extends unknown[], R>(
     target: (...args: Args) => R,
     args: [...Args],
+    options?: BroadcastOptions,
   ): Promise<Result<R>[]>
   /** The same, for a function that captures nothing. It is sent as source text. */
   broadcast<Args extends unknown[], R>(
     target: (...args: Args) => R,
-    ...rest: ArgsThen<Args, []>
+    ...rest: ArgsThen<Args, [options: BroadcastOptions]>
   ): Promise<Result<R>[]>
-  broadcast(target: unknown, args?: unknown): Promise<unknown[]> {
-    return broadcast(this.#dispatcher, target, args)
+  broadcast(target: unknown, args?: unknown, options?: unknown): Promise<unknown[]> {
+    return this.#control.broadcast(target, args, options)
   }
 
-  /** What the pool is doing now, and has done so far. */
-  stats(): PoolStats {
-    return this.#dispatcher.stats()
+  /**
+   * Runs a target on each started thread, and on each that starts later, before any other call.
+   *
+   * @example
+   * await pool.setup('connect', [config])
+   */
+  setup<Name extends NameIn<Exports>>(
+    target: Name,
+    ...rest: ArgsThen<ArgsOf<Exports[Name]>, []>
+  ): Promise<void>
+  /** The same, for a function that captures nothing. It is sent as source text. */
+  setup<Args extends unknown[] = []>(
+    target: (...args: Args) => unknown,
+    args?: [...Args],
+  ): Promise<void>
+  setup(target: unknown, args?: unknown): Promise<void> {
+    return this.#control.setup(target, args)
+  }
+
+  /** Replaces every thread once it has finished its calls, so that later calls see the module afresh. */
+  recycle(): Promise<void> {
+    return this.#control.recycle()
+  }
+
+  /** Starts every thread, and resolves when all have loaded the module. */
+  ready(): Promise<void> {
+    return this.#control.ready()
+  }
+
+  /** Resolves when the queue has a place, which this thread's next call is then sure of. */
+  room(options?: RoomOptions): Promise<void> {
+    return this.#control.room(options)
+  }
+
+  /** What it is doing now, and has done so far. */
+  stats(options?: StatsOptions): PoolStats {
+    return this.#control.stats(options)
+  }
+
+  /** Refuses new calls, lets accepted ones finish, and ends the threads. */
+  close(options?: CloseOptions): Promise<void> {
+    return this.#control.close(options)
+  }
+
+  /** Closes, at the end of an `await using` block. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
   }
 }

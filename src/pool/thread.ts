@@ -1,157 +1,91 @@
-import { inspect } from 'node:util'
-import {
-  MessageChannel,
-  type MessagePort,
-  receiveMessageOnPort,
-  Worker,
-  type WorkerOptions,
-} from 'node:worker_threads'
+// One `Worker`.
+
+import { MessageChannel, type MessagePort, Worker, type WorkerOptions } from 'node:worker_threads'
 import { clone } from '../codec/index.js'
-import { clearTimeout, now, setTimeout } from '../clock.js'
-import { WakepoolError } from '../errors.js'
-import { missingModuleAdvice, workerEntry } from '../files.js'
-import type { Boot } from '../wire/boot.js'
-import { MAX_DETAIL } from '../wire/kind.js'
+import { workerEntry } from '../files.js'
+import type { Boot } from '../message/boot.js'
+import { addPort, removePort } from '../message/ports.js'
+import { thisThread } from '../message/thread.js'
+import { terminals } from './output.js'
 
-/** How often a blocked owner checks on a thread that has not taken its seat. */
-export const PROBE_EVERY_MS = 100
-/** How long it waits for one, and how long where the heap may be too small to start in. */
-const SEAT_WITHIN_MS = 30_000
-const SEAT_WITHIN_MS_IF_TINY = 2000
-const TINY_HEAP_MB = 8
+type OnExit = (code: number | undefined, thrown: { error: unknown } | undefined) => void
 
-/** One `Worker`, and what is known of how it ended. */
+function newWorker(options: WorkerOptions): Worker {
+  const entry = workerEntry()
+  const flags = `${(options.execArgv ?? process.execArgv).join(' ')} ${process.env.NODE_OPTIONS}`
+  if (!flags.includes('--input-type')) return new Worker(entry, options)
+  // A thread inherits that flag, and Node then lets it start only from source text.
+  const path = JSON.stringify(entry)
+  const source = `process.getBuiltinModule('node:module').createRequire(${path})(${path})`
+  return new Worker(source, { __proto__: null, ...options, eval: true } as WorkerOptions)
+}
+
 export class Thread {
-  readonly id: number
-  /** Both are set by `start`. */
-  port!: MessagePort
-  callPort!: MessagePort
-  /** What it was doing when it ended unasked. */
-  fate: 'loading' | 'working' | undefined
-  /** Boxed, because anything can be thrown. */
-  thrown: { cause: unknown } | undefined
-  /** Whether it threw after it had loaded. */
-  loaded = false
-  exitCode: number | undefined
-  /** Whether a caller has been, or will be, told of its end. */
-  reported = false
-  /** When the owner is next to check on it, until it has its seat. */
-  probeAt = now() + PROBE_EVERY_MS
-
-  readonly #module: string | undefined
+  /** Node's id for it. */
+  threadId = -1
   #worker: Worker | undefined
-  #stopTimer: NodeJS.Timeout | undefined
-  #stopped = false
-  #seatBy = Infinity
-  #afterExit: (() => void)[] = []
+  #port: MessagePort | undefined
+  /** Its inbox's id. */
+  #thread: number | undefined
+  #hasEnded = false
 
-  constructor(id: number, module: string | undefined) {
-    this.id = id
-    this.#module = module
+  /** Whether Rust and Node have both reported its end. */
+  get isOver(): boolean {
+    return this.#hasEnded && this.#worker === undefined
   }
 
-  /** `onExit` is called from the event loop, unless this throws. */
+  /** `onExit` is called from the event loop, or at once if the thread cannot be started. */
   start(
-    boot: Omit<Boot, 'port' | 'callPort' | 'worker'>,
+    boot: Omit<Boot, 'owner' | 'port' | 'terminals'>,
     options: WorkerOptions,
-    onExit: () => void,
+    onExit: OnExit,
   ): void {
-    const worker = (this.#worker = new Worker(workerEntry(), options))
-    const [{ port1, port2: port }, calls] = [new MessageChannel(), new MessageChannel()]
-    this.port = port1
-    this.callPort = calls.port1
-    const message: Boot = { ...boot, worker: this.id, port, callPort: calls.port2 }
-    worker.postMessage(message, [port, calls.port2])
-    worker.on('error', (cause) => (this.thrown ??= { cause }))
+    let worker
+    try {
+      worker = this.#worker = newWorker(options)
+    } catch (error) {
+      return onExit(undefined, { error })
+    }
+    this.threadId = worker.threadId
+    const { port1, port2: port } = new MessageChannel()
+    this.#port = port1
+    worker.postMessage(
+      { ...boot, owner: thisThread, port, terminals: terminals() } satisfies Boot,
+      [port],
+    )
+    let thrown: { error: unknown } | undefined
+    worker.on('error', (error) => (thrown ??= { error }))
     worker.once('exit', (code) => {
-      this.exitCode ??= code
       this.#worker = undefined
-      clearTimeout(this.#stopTimer)
-      onExit()
-      this.port.close()
-      this.callPort.close()
-      for (const callback of this.#afterExit.splice(0)) callback()
+      onExit(code, thrown)
     })
     worker.unref()
-    const tiny = (options.resourceLimits?.maxOldGenerationSizeMb || Infinity) < TINY_HEAP_MB
-    this.#seatBy = now() + (tiny ? SEAT_WITHIN_MS_IF_TINY : SEAT_WITHIN_MS)
   }
 
-  /** Holds the process until the thread has ended. */
-  hold(): void {
-    this.#worker?.ref()
+  attached(thread: number): void {
+    this.#thread = thread
+    addPort(thread, this.#port!)
   }
 
-  stopAfter(ms: number): void {
-    if (ms === MAX_DETAIL || this.#worker === undefined) return
-    clearTimeout(this.#stopTimer)
-    if (ms > 0) {
-      this.#stopTimer = setTimeout(() => this.stopAfter(0), ms).unref()
-    } else {
-      this.#stopped = true
-      void this.#worker.terminate()
-    }
+  stop(): void {
+    void this.#worker?.terminate()
   }
 
-  /** Calls back once the reason for its end is known. That of a heap limit needs the event loop. */
-  whenExplained(callback: () => void): void {
-    const known = this.thrown !== undefined || this.exitCode !== undefined || this.#stopped
-    if (known || this.#worker === undefined) callback()
-    else this.#afterExit.push(callback)
-  }
-
-  /** Whether it ended before it could take its seat. Node tells only the event loop. */
-  diedUnseated(): boolean {
-    const seated = receiveMessageOnPort(this.callPort) !== undefined
-    // One that ends before Node has set it up leaves no trace but its silence.
-    const died = !seated && (now() > this.#seatBy || this.#portIsClosed())
-    this.probeAt = seated || died ? Infinity : now() + PROBE_EVERY_MS
-    if (died) void this.#worker?.terminate()
-    return died
+  /** Rust has sent the last of its events. */
+  ended(): void {
+    this.#hasEnded = true
+    if (this.#thread === undefined) this.#port?.close()
+    else removePort(this.#thread)
   }
 
   /** A thread's end closes its ports, and a closed port cannot be transferred. */
-  #portIsClosed(): boolean {
+  diedUnattached(): boolean {
+    if (this.#port === undefined || this.#thread !== undefined) return false
     try {
-      this.callPort = clone(this.callPort, [this.callPort])
+      this.#port = clone(this.#port, [this.#port])
       return false
     } catch {
       return true
     }
-  }
-
-  /** A new error for a call that fails because this thread ended. */
-  error(): WakepoolError {
-    const error =
-      this.fate === 'loading'
-        ? new WakepoolError(
-            'ERR_WAKEPOOL_LOAD',
-            `${this.#module ?? 'The thread'} did not load: ${this.#how()}`,
-            this.thrown,
-          )
-        : new WakepoolError(
-            'ERR_WAKEPOOL_WORKER_DIED',
-            `The thread ended: ${this.#how()}`,
-            this.thrown,
-          )
-    const { exitCode } = this
-    return exitCode === undefined || this.#stopped ? error : Object.assign(error, { exitCode })
-  }
-
-  #how(): string {
-    if (this.thrown !== undefined) {
-      const { cause } = this.thrown as { cause: Error | undefined }
-      const text =
-        typeof cause?.message === 'string' ? `${cause.name}: ${cause.message}` : inspect(cause)
-      const advice = this.fate === 'loading' && this.#module && missingModuleAdvice(this.#module)
-      return `${text.replace(/\.$/, '')}. ${advice || "Mend this error's cause."}`
-    }
-    if (this.#stopped) {
-      return 'it was stopped, because a cancelled call outlasted its grace. Have calls watch currentCall(), or raise grace.'
-    }
-    if (this.exitCode !== undefined) {
-      return `it exited with code ${this.exitCode}. Return or throw instead of calling process.exit().`
-    }
-    return 'it gave no reason. It may have reached its heap limit: check resourceLimits and execArgv.'
   }
 }

@@ -1,5 +1,5 @@
-import type { ResourceLimits, Transferable, WorkerOptions } from 'node:worker_threads'
-import type { Task } from '../task/index.js'
+import type { ResourceLimits, WorkerOptions } from 'node:worker_threads'
+import type { MainFunctions } from '../call/types.js'
 
 /** The options that a pool and an actor share. */
 export interface CommonOptions {
@@ -9,7 +9,19 @@ export interface CommonOptions {
   maxQueue?: number | undefined
   /** Milliseconds that a cancelled call gets to end before its thread is stopped. */
   grace?: number | undefined
+  /** Functions that every call may run on this thread. A call's own `main` goes first. */
+  main?: MainFunctions | undefined
+  /** Runs at each call, in the caller's context. Its value becomes `currentCall().context`. */
+  context?: (() => unknown) | undefined
+  /** The name of an export, which is called as `around(next)` in place of each target. */
+  around?: string | undefined
+  /** As `name` is for `Worker`. */
+  threadName?: string | undefined
   /** As for `Worker`. */
+  argv?: readonly unknown[] | undefined
+  /** As for `Worker`. */
+  trackUnmanagedFds?: boolean | undefined
+  /** As for `Worker`. It is copied now. */
   workerData?: unknown
   /** As for `Worker`. */
   env?: WorkerOptions['env'] | undefined
@@ -29,50 +41,52 @@ export interface ThreadPoolOptions extends CommonOptions {
   idleTimeout?: number | undefined
   /** Threads that `idleTimeout` spares. Default: 0. */
   minThreads?: number | undefined
+  /** The name of an export, which each thread awaits before any orderly end. */
+  teardown?: string | undefined
+  /** When a thread is replaced by a fresh one. */
+  recycle?:
+    | {
+        /** Once it has started this many calls. */
+        calls?: number | undefined
+        /** Once its heap and external memory are found above this many megabytes. */
+        heapMb?: number | undefined
+      }
+    | undefined
 }
 
-/** Options for one call. */
-export interface CallOptions {
-  /** Cancels the call, which then fails with the signal's reason. */
-  signal?: AbortSignal | undefined
-  /** Milliseconds from the call's start on a thread; for `runSync`, from now. */
+/** Options for `close`. */
+export interface CloseOptions {
+  /** Rejects accepted calls at once. */
+  force?: boolean | undefined
+  /** Milliseconds after which it goes on as `force` does. */
   timeout?: number | undefined
-  /** What to move to the thread instead of copying. */
-  transfer?: readonly (Transferable | ArrayBufferLike)[] | undefined
-  /** Functions that the call may run on this thread, through `currentCall()`. */
-  main?: Readonly<Record<string, AnyFunction>> | undefined
+  /** Rejects the calls that have not started. */
+  cancelQueued?: boolean | undefined
 }
 
-/** Options for `map`. */
-export interface MapOptions {
-  /** Cancels the whole map. */
+/** Options for `room`. */
+export interface RoomOptions {
+  /** Ends the wait, with the signal's reason. */
   signal?: AbortSignal | undefined
-  /** Milliseconds for each item, from its start on a thread. */
-  timeout?: number | undefined
-  /** `false` gives results as they finish. */
-  ordered?: boolean | undefined
-  /** `true` gives a {@link Settled} for each item, instead of throwing at the first failure. */
-  settle?: boolean | undefined
 }
 
-/** What became of one item of a `map` with `settle: true`. */
-export type Settled<Item, Value> =
-  | {
-      /** The item, as it was read. */
-      item: Item
-      /** Its call gave a result. */
-      status: 'fulfilled'
-      /** That result. */
-      value: Value
-    }
-  | {
-      /** The item, as it was read. */
-      item: Item
-      /** Its call failed. */
-      status: 'rejected'
-      /** What the call threw, or why it could not run to its end. */
-      reason: unknown
-    }
+/** Options for `stats`. */
+export interface StatsOptions {
+  /** Starts `utilization`, `wait` and `run` afresh, after reading them. */
+  reset?: boolean | undefined
+}
+
+/** Times in milliseconds. */
+export interface Percentiles {
+  /** The median. */
+  p50: number
+  /** Nine in ten took no longer. */
+  p90: number
+  /** 99 in 100 took no longer. */
+  p99: number
+  /** The longest. */
+  max: number
+}
 
 /** A pool's state now, and its totals so far. */
 export interface PoolStats {
@@ -96,48 +110,12 @@ export interface PoolStats {
   waitMs: number
   /** Milliseconds from start to end of the calls that have ended. */
   runMs: number
+  /** Threads that were recycled. */
+  recycled: number
+  /** The share of all threads' time in which they had a call, from 0 to 1. */
+  utilization: number
+  /** How long calls waited in the queue. */
+  wait: Percentiles
+  /** How long calls ran. */
+  run: Percentiles
 }
-
-type AnyFunction = (...args: never[]) => unknown
-/** The exports of a module whose type was not given. */
-export type Untyped = Record<string, (...args: unknown[]) => unknown>
-
-/** The function that an export is, or promises. */
-type FunctionOf<Export> = Extract<Awaited<Export>, AnyFunction>
-/** The names of the exports that can be called. */
-export type NameIn<Exports> = string &
-  {
-    [Name in keyof Exports]-?: [FunctionOf<Exports[Name]>] extends [never] ? never : Name
-  }[keyof Exports]
-
-/** The parameters of an export. */
-export type ArgsOf<Export> =
-  FunctionOf<Export> extends (...args: infer Args) => unknown ? Args : never
-/** What an export returns. */
-export type ReturnOf<Export> = FunctionOf<Export> extends (...args: never[]) => infer R ? R : never
-
-/** `args` may be left out only where the target needs none. */
-export type ArgsThen<Args extends unknown[], Rest extends unknown[]> = [] extends Args
-  ? [args?: Readonly<Args>, ...rest: Partial<Rest>]
-  : [args: Readonly<Args>, ...rest: Partial<Rest>]
-/** What follows the target in a call: its `args`, and its options. */
-export type CallRest<Export> = ArgsThen<ArgsOf<Export>, [options: CallOptions]>
-
-type Driven<R> = R extends Generator<unknown, infer T, never> ? T : R extends Task<infer T> ? T : R
-/** What a call gives for a target that returns `R`. */
-export type Result<R> = Driven<Awaited<R>>
-/** What a stream gives for a target that returns `R`. */
-export type Yield<R> =
-  Awaited<R> extends AsyncIterable<infer T>
-    ? T
-    : Awaited<R> extends Iterable<infer T>
-      ? Awaited<T>
-      : unknown
-/** What a map gives for each item. */
-export type Mapped<Item, R, Options> = Options extends { settle: true }
-  ? Settled<Item, Result<R>>
-  : Options extends { settle: false | undefined }
-    ? Result<R>
-    : 'settle' extends keyof Options
-      ? Result<R> | Settled<Item, Result<R>>
-      : Result<R>

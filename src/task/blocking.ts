@@ -1,6 +1,6 @@
 import { WakepoolError } from '../errors.js'
 import { native } from '../native.js'
-import { block, canWake } from '../reactor.js'
+import { block, canWake } from '../message/inbox.js'
 import { Action } from './binding.js'
 import type { Failure } from './fiber.js'
 import { claim } from './leaf.js'

@@ -8,3 +8,4 @@ export type {
   TraceEvent,
   Wrapped,
 } from './types.js'
+export { withCall, type WithCallOptions } from './with-call.js'

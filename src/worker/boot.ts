@@ -1,57 +1,70 @@
-import { addDriver, attend } from '../reactor.js'
-import type { Boot } from '../wire/boot.js'
-import { enterPoolThread } from './current.js'
-import { Exports, loadExports } from './exports.js'
-import { dieOf, exit, hasLoaded, noteLoaded, reportEnd } from './last-words.js'
-import { Link } from './link.js'
+// A thread's life: it joins its pool, loads the module, serves calls, and exits when told.
+
+import { setImmediate } from '../clock.js'
+import type { Boot } from '../message/boot.js'
+import { counts, on, retain } from '../message/inbox.js'
+import { addPort, listenForSharedMemory } from '../message/ports.js'
+import { inbox } from '../message/thread.js'
+import { native } from '../native.js'
+import { becomeHost } from './current.js'
+import { dieOf, exitWhen, holdThread, isExiting, reportEnd } from './exit.js'
+import { loadExports } from './exports.js'
+import { link } from './link.js'
 import { redirectOutput } from './output.js'
-import { Runner } from './runner.js'
-import { Targets } from './targets.js'
+import { startRunner } from './runner.js'
+import { host, Running, thread, within } from './running.js'
+import { Target, Targets } from './targets.js'
 
-/** A thread's life: it takes its seat, loads the module, serves calls, and ends when told. */
-export async function boot(message: Boot): Promise<void> {
-  const link = new Link(message)
-  reportEnd(link)
-  redirectOutput(link)
+export function boot(message: Boot): void {
+  listenForSharedMemory()
+  const worker = native.workerAttach(inbox, message.nativeId, message.worker)
+  if (worker === null) return void process.exit(0)
+  Object.assign(link, { worker, nativeId: message.nativeId, owner: message.owner })
+  thread.isPool = !message.isActor
+  addPort(message.owner, message.port)
+  becomeHost(host)
+  reportEnd()
+  redirectOutput(message.terminals)
+  retain()
+  holdThread(false)
 
-  let instance: Partial<Disposable & AsyncDisposable> | undefined
-  const { promise: constructorArgs, resolve: construct } = Promise.withResolvers<unknown[]>()
+  let teardown: () => unknown = () => {}
+  const loading = load(message).then((loaded) => (teardown = loaded), dieOf)
+  on(native.FrameKind.Exit, (frame) => exitWhen(frame.field(0), loading, () => teardown()))
+}
 
-  let leaving = false
+/** Nothing holds the thread while it loads, so a module that waits for nothing ends it. */
+function onStalled(): void {
+  if (!isExiting())
+    dieOf(new Error('Its top-level await never settled, and nothing is left that could settle it'))
+}
 
-  async function leave(): Promise<void> {
-    leaving = true
-    // Node leaks the descriptor of a file that it is opening as a thread ends.
-    if (!hasLoaded()) return
-    try {
-      const dispose = instance?.[Symbol.asyncDispose] ?? instance?.[Symbol.dispose]
-      if (dispose !== undefined) await dispose.call(instance)
-    } catch (error) {
-      dieOf(link, error)
-    }
-    exit(0)
-  }
+/** Returns what the thread must run before an orderly end. */
+async function load(message: Boot): Promise<() => unknown> {
+  const onIdle = (): void =>
+    void setImmediate(() => process.getActiveResourcesInfo().length === 0 && onStalled())
+  process.on('beforeExit', onIdle)
+  const exports = await loadExports(message.module)
+  process.off('beforeExit', onIdle)
+  holdThread(true)
+  const [around, teardown] = [message.around, message.teardown].map((name) =>
+    name === undefined ? undefined : new Target(exports.holderOf(name), name),
+  )
+  const targets = new Targets(exports)
+  // A rejection that the module left unhandled ends the thread first.
+  await new Promise((resolve) => setImmediate(resolve))
+  counts.expected++
+  if (!isExiting()) startRunner(targets, around, message.measuresHeap)
+  return () => (teardown === undefined ? dispose(targets.instance) : runTeardown(teardown))
+}
 
-  const runner = new Runner(link, message.concurrency, { construct, exit: () => void leave() })
-  enterPoolThread(() => runner.currentCall())
-  addDriver(runner)
-  runner.serveCalls()
-  attend()
+function dispose(instance: Targets['instance']): unknown {
+  return (instance?.[Symbol.asyncDispose] ?? instance?.[Symbol.dispose])?.call(instance)
+}
 
-  try {
-    if (leaving) exit(0)
-    let exports = await loadExports(message.module)
-    if (leaving) exit(0)
-    const { className } = message
-    if (className !== undefined) {
-      const Class = await exports.holderOf(className)[className]
-      instance = Reflect.construct(Class as ObjectConstructor, await constructorArgs)
-      exports = new Exports([instance], `the class ${className}`)
-    }
-    noteLoaded()
-    if (leaving) await leave()
-    else runner.open(new Targets(link.seat, exports))
-  } catch (error) {
-    dieOf(link, error)
-  }
+async function runTeardown(target: Target): Promise<void> {
+  const teardown = await target.resolve()
+  // It is no call of the pool's, so it counts as ended, and can ask nothing of its owner.
+  const call = Object.assign(new Running(0, native.CallKind.Setup, 0), { target, ended: true })
+  await within(call, () => Reflect.apply(teardown, target.holder, []))
 }

@@ -6,6 +6,14 @@ import { clearTimeout, setTimeout } from '../clock.js'
 import { WakepoolError } from '../errors.js'
 
 const WRAP_AFTER_MS = 250
+/** What Node's own type stripping fails with, before it has run any of the module. */
+const NEEDS_LOADER: unknown[] = [
+  'ERR_UNKNOWN_FILE_EXTENSION',
+  'ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX',
+  'ERR_MODULE_NOT_FOUND',
+  'ERR_UNSUPPORTED_DIR_IMPORT',
+  'ERR_UNSUPPORTED_NODE_MODULES_TYPE_STRIPPING',
+]
 
 type Holder = Record<string, unknown>
 
@@ -81,8 +89,11 @@ async function importModule(url: string): Promise<Imported> {
   } catch (error) {
     // Some TypeScript loaders reach a worker only through their hook on `require`.
     const path = fileURLToPath(url)
-    const unknown = (error as { code?: unknown } | null)?.code === 'ERR_UNKNOWN_FILE_EXTENSION'
-    if (!unknown || !(extname(path).replace(/^\.[cm]ts$/, '.ts') in require.extensions)) throw error
+    const hasHook =
+      extname(path).replace(/^\.[cm]ts$/, '.ts') in require.extensions && /\.[cm]?tsx?$/.test(path)
+    const code = (error as { code?: unknown } | null)?.code
+    const isUnknown = code === 'ERR_UNKNOWN_FILE_EXTENSION' && extname(path) in require.extensions
+    if (!isUnknown && !(hasHook && NEEDS_LOADER.includes(code))) throw error
     return { namespace: { default: require(path) } }
   }
 }

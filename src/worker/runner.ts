@@ -1,269 +1,239 @@
-import { types } from 'node:util'
-import { encodeThrown } from '../codec/index.js'
-import { loadApi } from '../files.js'
-import { native } from '../native.js'
-import { attend, type Driver } from '../reactor.js'
-import { isTask } from '../task/task.js'
-import { streamClosed, timedOut } from '../wire/failures.js'
-import { discardParcel } from '../wire/inbound.js'
-import * as Kind from '../wire/kind.js'
-import { Asks } from './asks.js'
-import { type CurrentCall, encodeResult } from './current.js'
-import type { Link } from './link.js'
-import { Running } from './running.js'
-import { dropOwnFrames } from './stacks.js'
-import { produce, type StreamHost } from './stream.js'
-import type { Targets } from './targets.js'
+// Takes calls from the pool, runs them, and sends back how they ended.
 
+import { now } from '../clock.js'
+import { type Encoded, encodeThrown } from '../codec/index.js'
+import { readCause } from '../message/failures.js'
+import { Frame } from '../message/frame.js'
+import { hooks, on, scheduleEagerPoll, schedulePoll } from '../message/inbox.js'
+import { hasExtras } from '../message/stage.js'
+import { onTrim } from '../message/trim.js'
+import { native } from '../native.js'
+import { rootScope } from '../scope.js'
+import { dieOf } from './exit.js'
+import { drive, invoke, invokeAround, isLater } from './invoke.js'
+import { link } from './link.js'
+import { encodeResult, sendToCaller } from './results.js'
+import { findRunning, Running, suspended, thread, within } from './running.js'
+import { dropOwnFrames } from './stacks.js'
+import type { Target, Targets } from './targets.js'
+
+const finishCall = native.rawFinish()
+const finishItem = native.rawFinishItem()
+const { Args, Cancel, Resume, Forget } = native.FrameKind
+const { Stream, Map: MapItem, Split, Setup } = native.CallKind
+const { Context, TargetText, SharesArgs, Nested, Replay, Threw, CleanUpThrew } = native.Flag
+const { apply } = Reflect
 const { then } = Promise.prototype
 const resolved = Promise.resolve(undefined)
+
+// Each step of the loop gives the size of the frame that it had written for the next, or one of these.
 const NOTHING = 0
+const NEXT_ITEM = 0.5
+const MEASURE_HEAP_EVERY_MS = 10
 
-/** What a thread does about the messages that concern its life, not its calls. */
-interface Lifecycle {
-  construct(args: unknown[]): void
-  exit(): void
+/** The fields of a call's frame. */
+const [ID, GROUP, KIND, TARGET, FLAGS, FIRST, END] = [0, 1, 2, 3, 4, 5, 6]
+
+const frame = new Frame()
+/** By map or split. */
+const sharedArgs = new Map<number, { args: unknown[] } | { error: unknown }>()
+let targets: Targets
+let around: Target | undefined
+let measureHeapAt = Infinity
+
+/** From now on the thread takes calls. */
+export function startRunner(
+  loaded: Targets,
+  aroundEach: Target | undefined,
+  measuresHeap: boolean,
+): void {
+  targets = loaded
+  around = aroundEach
+  if (measuresHeap) measureHeapAt = 0
+  // Each frame under a target adds half a microsecond to every error that it makes. So `serve` is
+  // bound, not wrapped, it runs as a microtask, and it calls a plain target itself.
+  const serveFree = serve.bind(undefined, 0, undefined)
+  hooks.takeCalls = () => void resolved.then(serveFree)
+  hooks.takeCallsBlocked = serveBlocked
+  native.workerLoaded(link.worker)
+  scheduleEagerPoll()
 }
 
-/** Takes calls from the pool, runs them, and sends back how they ended. */
-export class Runner implements Driver, StreamHost {
-  readonly holding = true
-  /**
-   * Set when a call suspends, since only the pool knows whether there is room for another. Asking
-   * waits for the microtasks: the call may be one away from its end, or from heavy work.
-   */
-  urgent = false
-  readonly link: Link
-  readonly asks: Asks
-
-  readonly #concurrency: number
-  readonly #lifecycle: Lifecycle
-  readonly #suspended = new Map<number, Running>()
-  #targets: Targets | undefined
-  /** The call whose code is on the stack, where that is known. */
-  #current: Running | undefined
-  #pausedStreams = 0
-
-  constructor(link: Link, concurrency: number, lifecycle: Lifecycle) {
-    this.link = link
-    this.asks = new Asks(link)
-    this.#concurrency = concurrency
-    this.#lifecycle = lifecycle
+/** A blocked thread starts only the nested calls that it waits for. */
+function serveBlocked(): boolean {
+  const { blockedIn } = thread
+  if (blockedIn === 0) return false
+  thread.depth++
+  try {
+    return serve(blockedIn, undefined)
+  } finally {
+    thread.depth--
+    thread.blockedIn = blockedIn
   }
+}
 
-  /** From now on the thread takes calls. */
-  open(targets: Targets): void {
-    this.#targets = targets
-    native.seatLoaded(this.link.seat)
-    this.urgent = true
-    attend()
-  }
+const next = (blockedIn: number): number =>
+  native.workerNext(link.worker, blockedIn, frame.buffer, frame.mustFit)
 
-  get expecting(): boolean {
-    if (this.urgent || this.asks.size > 0) return true
-    return this.#suspended.size - this.#pausedStreams < this.#concurrency
-  }
-
-  currentCall(): CurrentCall | undefined {
-    return this.#current?.view(this)
-  }
-
-  tick(): number {
-    return this.link.inbound.trim()
-  }
-
-  /** A blocked thread starts no call: it could not run one to its end. */
-  turn(blocked: boolean): boolean {
-    if (blocked) return this.#serve(false)
-    this.urgent = false
-    void resolved.then(this.serveCalls)
-    return false
-  }
-
-  readNotices(): void {
-    this.#serve(false)
-  }
-
-  /**
-   * Each frame under a target adds half a microsecond to every error that it makes. So this is
-   * bound, not wrapped, it runs as a microtask, and `#serve` calls the target itself.
-   */
-  readonly serveCalls = this.#serve.bind(this, true)
-
-  /** Handles messages until there is none. Each step gives what was written for the next. */
-  #serve(takeCalls: boolean, written = this.link.next(takeCalls)): boolean {
-    if (written === NOTHING) return false
-    const { inbound, callPort } = this.link
-    while (this.#reachCall(written, takeCalls)) {
-      const { kind, detail: number } = inbound
-      const call = (this.#current = new Running(inbound.call))
-      let result
-      try {
-        const args = inbound.value(callPort) as unknown[]
-        const { value, holder } = (call.target = this.#targets!.get(number, args))
-        result =
-          typeof value === 'function'
-            ? Reflect.apply(value, holder, args)
-            : this.#invokeLater(call, args)
-        result = kind === Kind.STREAM ? produce(this, call, result) : this.#drive(call, result)
-      } catch (error) {
-        this.#current = undefined
-        written = this.#fail(call, error)
-        continue
+/** Runs calls until there is none, and returns whether there were any. */
+function serve(blockedIn: number, given: number | undefined): boolean {
+  let written = given ?? next(blockedIn)
+  if (written === NOTHING) return false
+  const below = thread.current
+  while (written === NEXT_ITEM || reachCall(written, blockedIn)) {
+    const call = new Running(frame.field(ID), frame.field(KIND), frame.field(FLAGS))
+    call.below = below
+    thread.current = call
+    thread.blockedIn = 0
+    let result, later
+    try {
+      const args = readCall(call, written !== NEXT_ITEM)
+      const { value, holder } = call.target!
+      // Every call starts in the module's context, whatever the last one did to its own.
+      if (around !== undefined && call.kind !== Setup && (call.flags & Nested) === 0) {
+        result = rootScope.runInAsyncScope(invokeAround, undefined, around, call, args)
+      } else if (typeof value === 'function' && call.kind !== Stream) {
+        result = rootScope.runInAsyncScope(apply, undefined, value, holder, args)
+      } else {
+        result = rootScope.runInAsyncScope(invoke, undefined, call, args)
       }
-      this.#current = undefined
-      written = this.#conclude(call, result)
-    }
-    if (takeCalls) attend()
-    return true
-  }
-
-  /** Handles notices until `inbound` holds a call. False if the messages run out first. */
-  #reachCall(written: number, takeCalls: boolean): boolean {
-    const { inbound } = this.link
-    for (; written !== NOTHING; written = this.link.next(takeCalls)) {
-      if (!(inbound.filled(written) && inbound.advance())) continue
-      if (inbound.kind <= Kind.STREAM) return true
-      this.#notice()
-    }
-    return false
-  }
-
-  /** Calls a target that is still the promise of a function. */
-  async #invokeLater(call: Running, args: unknown[]): Promise<unknown> {
-    const target = call.target!
-    const value = await target.resolve()
-    return call.cancelled || this.within(call, () => Reflect.apply(value, target.holder, args))
-  }
-
-  /** Returns a result as it is, and whatever stands for a later one as a promise. */
-  #drive(call: Running, result: unknown): unknown {
-    if (typeof result !== 'object' || result === null) return result
-    if (result instanceof Promise && types.isPromise(result)) return result
-    if (typeof (result as PromiseLike<unknown>).then === 'function') return Promise.resolve(result)
-    if (isTask(result)) {
-      return loadApi()
-        .runAsync(result, { signal: call.signal })
-        .then(({ value }) => value)
-    }
-    if (!types.isGeneratorObject(result)) return result
-    throw new TypeError('The target is an async generator: read its values with stream().')
-  }
-
-  /** Goes on with a call whose promise has resolved. */
-  #resolved(call: Running, value: unknown): number {
-    let result = value
-    try {
-      if (typeof value === 'object') result = this.within(call, () => this.#drive(call, value))
+      later = promiseOf(call, result)
     } catch (error) {
-      return this.#fail(call, error)
+      thread.current = below
+      written = fail(call, error, blockedIn)
+      continue
     }
-    return this.#conclude(call, result)
+    thread.current = below
+    written = later === undefined ? succeed(call, result, blockedIn, true) : suspend(call, later)
   }
+  return true
+}
 
-  #conclude(call: Running, result: unknown): number {
-    return result instanceof Promise ? this.#suspend(call, result) : this.#succeed(call, result)
-  }
-
-  #suspend(call: Running, result: Promise<unknown>): number {
+/** Reads frames until one holds a call. False if they run out first. */
+function reachCall(written: number, blockedIn: number): boolean {
+  for (; written !== NOTHING; written = next(blockedIn)) {
+    if (!(frame.filled(written) && frame.advance())) continue
+    if (frame.kind !== Args) return true
     try {
-      then.call(
-        result,
-        (value) => this.#ended(this.#resolved(call, value)),
-        (error) => this.#ended(this.#fail(call, error)),
-      )
+      sharedArgs.set(frame.field(0), { args: frame.value() as unknown[] })
     } catch (error) {
-      // A subclass's constructor has thrown.
-      return this.#fail(call, error)
-    }
-    call.suspended = true
-    this.#suspended.set(call.id, call)
-    this.urgent = true
-    attend()
-    return NOTHING
-  }
-
-  #ended(written: number): void {
-    attend()
-    this.#serve(true, written)
-  }
-
-  #succeed(call: Running, value: unknown): number {
-    this.#end(call)
-    try {
-      return this.link.finish(Kind.RETURNED, call.id, encodeResult(value))
-    } catch (error) {
-      return this.#fail(call, error)
+      sharedArgs.set(frame.field(0), { error })
     }
   }
+  return false
+}
 
-  #fail(call: Running, error: unknown): number {
-    this.#end(call)
-    dropOwnFrames(error)
-    try {
-      const explained = call.target?.explain(error) ?? error
-      return this.link.finish(Kind.THREW, call.id, encodeThrown(explained))
-    } catch (unsendable) {
-      return this.link.finish(Kind.THREW, call.id, encodeThrown(unsendable))
-    }
+/** Gives a call its target and context, and returns its arguments. */
+function readCall(call: Running, isFirstItem: boolean): unknown[] {
+  const { kind, flags } = call
+  const own = (kind === MapItem ? frame.packedValue(isFirstItem) : frame.value()) as
+    | unknown[]
+    | undefined
+  const shared = flags & SharesArgs ? sharedArgs.get(frame.field(GROUP))! : undefined
+  if (shared !== undefined && !('args' in shared)) throw shared.error
+  const args = kind === Split ? [frame.field(FIRST), frame.field(END), ...shared!.args] : own
+  if (args === undefined)
+    throw new RangeError("There is no memory for this thread's copy of the arguments")
+  const text = flags & TargetText ? (args.pop() as string) : undefined
+  if (flags & Context) call.context = { value: args.pop() }
+  call.target = text === undefined ? targets.get(frame.field(TARGET)) : targets.parse(text)
+  return kind === MapItem && shared !== undefined ? [args[0], ...shared.args] : args
+}
+
+/** `undefined` if the value is the call's result as it is. */
+function promiseOf(call: Running, value: unknown): Promise<unknown> | undefined {
+  if (typeof value !== 'object' || value === null || !isLater(value)) return undefined
+  return rootScope.runInAsyncScope(drive, undefined, call, value)
+}
+
+function suspend(call: Running, later: Promise<unknown>): number {
+  try {
+    then.call(
+      later,
+      (value) => goOn(resume(call, value)),
+      (error) => goOn(fail(call, error, 0)),
+    )
+  } catch (error) {
+    // A subclass's constructor has thrown.
+    return fail(call, error, 0)
   }
+  call.below = undefined
+  suspended.set(call.id, call)
+  // Only the pool knows whether there is room for another call. Asking waits for the microtasks,
+  // since this one may be a step away from its end, or from heavy work.
+  scheduleEagerPoll()
+  return NOTHING
+}
 
-  #end(call: Running): void {
-    call.ended = true
-    // `finish` follows, and asks.
-    this.urgent = false
-    if (call.suspended) this.#suspended.delete(call.id)
+/** Goes on with a call whose promise has resolved, perhaps to a task. */
+function resume(call: Running, value: unknown): number {
+  let later
+  try {
+    if (typeof value === 'object') later = within(call, () => promiseOf(call, value))
+  } catch (error) {
+    return fail(call, error, 0)
   }
+  return later === undefined ? succeed(call, value, 0, false) : suspend(call, later)
+}
 
-  #notice(): void {
-    const { inbound } = this.link
-    const { kind, call: id, detail } = inbound
-    const call = this.#current?.id === id ? this.#current : this.#suspended.get(id)
-    switch (kind) {
-      case Kind.CANCEL:
-        call?.cancel(inbound.value(undefined), this.asks)
-        break
-      case Kind.TIMED_OUT:
-        call?.cancel(timedOut(), this.asks)
-        break
-      case Kind.CLOSED:
-        call?.cancel(streamClosed(), this.asks)
-        break
-      case Kind.RESUME:
-        this.#pausedStreams--
-        call?.resume?.()
-        break
-      case Kind.ANSWER:
-      case Kind.REBUFF:
-        this.asks.settle(detail, kind === Kind.REBUFF, inbound.value(this.link.port))
-        break
-      case Kind.UNHEARD:
-        this.asks.settle(detail, true, AbortSignal.abort().reason, true)
-        break
-      case Kind.DISCARD:
-        discardParcel(this.link.callPort)
-        break
-      case Kind.CONSTRUCT:
-        this.#lifecycle.construct(inbound.value(this.link.port) as unknown[])
-        break
-      case Kind.EXIT:
-        this.#lifecycle.exit()
-    }
-  }
+function goOn(written: number): void {
+  schedulePoll()
+  serve(0, written)
+}
 
-  within<T>(call: Running, code: () => T): T {
-    const outer = this.#current
-    this.#current = call
-    try {
-      return code()
-    } finally {
-      this.#current = outer
-    }
-  }
-
-  paused(): void {
-    this.#pausedStreams++
-    this.urgent = true
-    attend()
+/** `isPrompt` says that the call has not suspended, so that `frame` may still hold its batch. */
+function succeed(call: Running, value: unknown, blockedIn: number, isPrompt: boolean): number {
+  call.ended = true
+  try {
+    const encoded = encodeResult(call.kind === Setup ? undefined : value)
+    const mayGoOn = call.kind === MapItem && isPrompt && !call.hasDependents && !hasExtras(encoded)
+    if (mayGoOn && finishItem(link.worker, encoded.length, encoded.buffer) === 1) return NEXT_ITEM
+    return finish(call, encoded, 0, blockedIn)
+  } catch (error) {
+    return fail(call, error, blockedIn)
   }
 }
+
+function fail(call: Running, error: unknown, blockedIn: number): number {
+  call.ended = true
+  dropOwnFrames(error)
+  if (call.flags & Replay) dieOf(error)
+  const outcome = call.cleanUpThrew ? CleanUpThrew : Threw
+  try {
+    return finish(call, encodeThrown(call.target?.explain(error) ?? error), outcome, blockedIn)
+  } catch (unsendable) {
+    return finish(call, encodeThrown(unsendable), outcome, blockedIn)
+  }
+}
+
+function finish(call: Running, encoded: Encoded, outcome: number, blockedIn: number): number {
+  if (suspended.size > 0) suspended.delete(call.id)
+  if (measureHeapAt < Infinity && now() >= measureHeapAt) measureHeap()
+  const { worker } = link
+  if (!hasExtras(encoded))
+    return finishCall(
+      worker,
+      call.id,
+      blockedIn,
+      outcome,
+      encoded.length,
+      encoded.buffer,
+      frame.buffer,
+    )
+  return sendToCaller(call, encoded, ({ length, buffer }, flags) =>
+    finishCall(worker, call.id, blockedIn, outcome | flags, length, buffer, frame.buffer),
+  )
+}
+
+function measureHeap(): void {
+  const { used_heap_size: heap, external_memory: external } = process
+    .getBuiltinModule('node:v8')
+    .getHeapStatistics()
+  native.workerHeapSize(link.worker, heap + external)
+  measureHeapAt = now() + MEASURE_HEAP_EVERY_MS
+}
+
+on(Cancel, (event) => findRunning(event.field(0))?.cancel(readCause(event, 1, undefined)))
+on(Resume, (event) => findRunning(event.field(0))?.resume?.())
+on(Forget, (event) => void sharedArgs.delete(event.field(0)))
+onTrim(() => thread.current === undefined && frame.trim())

@@ -3,11 +3,14 @@ import { isOwnFile } from '../files.js'
 
 type Format = NonNullable<ErrorConstructor['prepareStackTrace']>
 
+const isOwn = (frame: NodeJS.CallSite | undefined): boolean => isOwnFile(frame?.getFileName() ?? '')
+const isScope = (frame: NodeJS.CallSite): boolean => frame.getFileName() === 'node:async_hooks'
+
 let format: Format
 const formatForeignFrames: Format = (error, frames) =>
   format(
     error,
-    frames.filter((frame) => !isOwnFile(frame.getFileName() ?? '')),
+    frames.filter((frame, index) => !isOwn(frame) && !(isScope(frame) && isOwn(frames[index + 1]))),
   )
 
 /**

@@ -1,32 +1,32 @@
 import { WakepoolError } from '../errors.js'
 import { native } from '../native.js'
-import { NAMED } from '../wire/boot.js'
-import { MAX_DETAIL } from '../wire/kind.js'
-import type { Exports } from './exports.js'
+import { CONSTRUCTOR, NAMED } from '../message/boot.js'
+import { Exports } from './exports.js'
+import { link } from './link.js'
 
 /** A function to call, or the promise of one. */
 export class Target {
   readonly holder: Record<string, unknown> | undefined
-  readonly #name: string
+  readonly name: string
   /** For an inline function, and for an export whose promise has resolved. */
   #fixed: unknown
 
   constructor(holder: Record<string, unknown> | undefined, name: string, fixed?: unknown) {
     this.holder = holder
-    this.#name = name
+    this.name = name
     this.#fixed = fixed
   }
 
   /** Read at each call, since an export or a field can be assigned again. */
   get value(): unknown {
-    return this.#fixed ?? this.holder![this.#name]
+    return this.#fixed ?? this.holder![this.name]
   }
 
   /** Waits for a `value` that is not a function yet. */
   async resolve(): Promise<Function> {
     const value = await this.value
     if (typeof value !== 'function') {
-      const message = `${JSON.stringify(this.#name)} is neither a function nor a promise of one.`
+      const message = `${JSON.stringify(this.name)} is neither a function nor a promise of one.`
       throw new WakepoolError('ERR_WAKEPOOL_NO_EXPORT', message)
     }
     return (this.#fixed = value)
@@ -38,7 +38,8 @@ export class Target {
     const { message, stack } = error
     const variable = /^(\S+) is not defined$/.exec(message)?.[1]
     if (variable === undefined) return error
-    const remedy = variable === 'require' ? 'use await import()' : `pass ${variable} as an argument`
+    let remedy = variable === 'require' ? 'use await import()' : `pass ${variable} as an argument`
+    if (variable.startsWith('__vite_ssr_import')) remedy = 'use await import() inside it'
     const explained =
       `${message}. An inline function is sent as source text, and cannot see variables around it: ` +
       `${remedy}, or export the function from the pool's \`module\`.`
@@ -52,27 +53,36 @@ export class Target {
   }
 }
 
-/** This thread's targets, by the numbers that the owner gave them. */
+/** This thread's targets, by the numbers that the pool gave them. */
 export class Targets {
-  readonly #seat: number
-  readonly #exports: Exports
+  /** An actor's, once it has been constructed. */
+  instance: Partial<Disposable & AsyncDisposable> | undefined
+  #exports: Exports
   readonly #known: (Target | undefined)[] = []
 
-  constructor(seat: number, exports: Exports) {
-    this.#seat = seat
+  constructor(exports: Exports) {
     this.#exports = exports
   }
 
-  /** Takes the text of a target that has no number off `args`. */
-  get(number: number, args: unknown[]): Target {
-    if (number === MAX_DETAIL) return this.#parse(args.shift() as string)
-    return (this.#known[number] ??= this.#parse(native.seatTarget(this.#seat, number)))
+  get(number: number): Target {
+    return (this.#known[number] ??= this.parse(native.workerTarget(link.worker, number)))
   }
 
-  #parse(text: string): Target {
+  parse(text: string): Target {
     const rest = text.slice(1)
     if (text.startsWith(NAMED)) return new Target(this.#exports.holderOf(rest), rest)
-    return new Target(undefined, '', compile(rest))
+    if (text.startsWith(CONSTRUCTOR)) return this.#constructorOf(rest)
+    const end = rest.indexOf('\n')
+    return new Target(undefined, JSON.parse(rest.slice(0, end)), compile(rest.slice(end + 1)))
+  }
+
+  /** Once it has run, the instance's methods are the targets. */
+  #constructorOf(name: string): Target {
+    const holder = this.#exports.holderOf(name)
+    return new Target(holder, name, async (...args: unknown[]) => {
+      this.instance = Reflect.construct((await holder[name]) as ObjectConstructor, args)
+      this.#exports = new Exports([this.instance], `the class ${name}`)
+    })
   }
 }
 
@@ -80,8 +90,13 @@ export class Targets {
 const keepName = (target: object, value: string): object =>
   Object.defineProperty(target, 'name', { value, configurable: true })
 
+/** Vite, and so vitest, rewrites `import()` as a call to this. */
+const dynamicImport = (specifier: string, options?: ImportCallOptions): Promise<unknown> =>
+  import(specifier, options)
+
 function evaluate(expression: string): unknown {
-  return new Function('__name', `'use strict'; return (${expression}\n)`)(keepName)
+  const body = `'use strict'; return (${expression}\n)`
+  return new Function('__name', '__vite_ssr_dynamic_import__', body)(keepName, dynamicImport)
 }
 
 function compile(source: string): unknown {

@@ -7,10 +7,10 @@ use std::ptr::null_mut;
 use napi::bindgen_prelude::{Uint8ArraySlice, Unknown};
 use napi::{Env, Error, JsString, JsValue, Result, check_status, sys};
 use napi_derive::napi;
-use wakepool_core::calls::Blob;
+use wakepool_core::pool::Blob;
 
+use crate::convert::invalid;
 use crate::spares::{self, Spares};
-use crate::wire::invalid;
 
 thread_local! {
     /// For the message that is about to be sent.
@@ -26,6 +26,10 @@ pub(crate) fn take_staged() -> Vec<Blob> {
 #[inline]
 pub(crate) fn arrive(blobs: Vec<Blob>) {
     ARRIVED.set(blobs.into());
+}
+
+pub(crate) fn swap_arrived(other: &mut VecDeque<Blob>) {
+    ARRIVED.with_borrow_mut(|arrived| std::mem::swap(arrived, other));
 }
 
 /// JavaScript can throw before it sends what it has staged, so the first blob starts afresh.

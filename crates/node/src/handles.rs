@@ -22,6 +22,11 @@ impl<T> Handles<T> {
         removed.ok_or_else(|| stale(handle))
     }
 
+    /// The values are dropped once the table is no longer borrowed.
+    pub fn clear(&self) {
+        drop(self.0.take());
+    }
+
     /// The table is borrowed meanwhile, so `use_value` must not run JavaScript.
     #[inline]
     pub fn with<R>(&self, handle: u32, use_value: impl FnOnce(&mut T) -> R) -> Result<R> {

@@ -3,17 +3,22 @@
 //! Exports are free functions over integer handles, because a `#[napi]` method takes a
 //! process-wide lock. Each one opts in to `catch_unwind`.
 
+pub mod attachment;
 pub mod blobs;
+pub mod caller;
+mod convert;
+pub mod event;
 pub mod explore;
+pub mod frame;
 mod handles;
+pub mod inbox;
 pub mod natives;
 pub mod owner;
 pub mod raw;
-pub mod reactor;
-pub mod seat;
 pub mod shared_map;
 mod spares;
-mod summons;
+pub mod stage;
 pub mod task;
 mod task_buffer;
-mod wire;
+mod threadsafe;
+pub mod worker;

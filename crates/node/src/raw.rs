@@ -1,5 +1,5 @@
-//! The two functions that every call passes through. napi-rs does not wrap them, because its
-//! bookkeeping is a tenth of a tiny call's cost.
+//! The functions that every call or item passes through. napi-rs does not wrap them, because its
+//! bookkeeping is a tenth of a tiny call's cost. Each export here returns one of them.
 
 use std::panic::{UnwindSafe, catch_unwind};
 use std::ptr::null_mut;
@@ -8,49 +8,73 @@ use napi::bindgen_prelude::{FromNapiValue, Function, ToNapiValue};
 use napi::{Env, Error, JsError, Result, check_status, sys};
 use napi_derive::napi;
 
-use crate::wire::{self, Memory};
-use crate::{owner, seat};
+use crate::convert::Memory;
+use crate::{caller, worker};
 
-/// Both take this many integers, then a number, and then their buffers.
-const INTEGERS: usize = 4;
-const MAX_BUFFERS: usize = 2;
+const MAX_ARGUMENTS: usize = 8;
 
-/// Gives the function that submits a call and returns its id. A negative `timeout` is none.
-#[napi(
-    catch_unwind,
-    ts_return_type = "(pool: number, tag: number, target: number, length: number, timeout: number, buffer: ArrayBuffer) => number"
-)]
-pub fn pool_submitter(env: &Env) -> Result<Function<'_, (), f64>> {
-    unsafe extern "C" fn submit(
-        env: sys::napi_env,
-        info: sys::napi_callback_info,
-    ) -> sys::napi_value {
-        let body = |[pool, tag, target, length]: [u32; 4], timeout, [buffer]: [Memory; 1]| {
-            owner::submit(pool, wire::read(tag, 0.0, target, buffer, length)?, timeout)
-        };
-        // SAFETY: Node calls this with a live environment and call.
-        unsafe { serve(env, info, body) }
-    }
-    env.create_function("poolSubmit", submit)
+/// A JavaScript function whose arguments are numbers and then buffers, which `$body` takes as two arrays.
+macro_rules! raw_function {
+    ($env:expr, $name:literal, $body:expr) => {{
+        unsafe extern "C" fn callback(
+            env: sys::napi_env,
+            info: sys::napi_callback_info,
+        ) -> sys::napi_value {
+            // SAFETY: Node calls this with a live environment and call.
+            unsafe { serve(env, info, $body) }
+        }
+        $env.create_function($name, callback)
+    }};
 }
 
-/// Gives the function that ends a call, and then does as `seatNext` does with `inbound`.
+/// Submits a call, and returns its id or a `Refusal`.
 #[napi(
     catch_unwind,
-    ts_return_type = "(seat: number, tag: number, weight: number, length: number, call: number, buffer: ArrayBuffer, inbound: ArrayBuffer) => number"
+    ts_return_type = "(caller: number, target: number, flags: number, length: number, buffer: ArrayBuffer) => number"
 )]
-pub fn seat_finisher(env: &Env) -> Result<Function<'_, (), f64>> {
-    unsafe extern "C" fn finish(
-        env: sys::napi_env,
-        info: sys::napi_callback_info,
-    ) -> sys::napi_value {
-        let body = |[seat, tag, weight, length]: [u32; 4], call, [buffer, inbound]: [Memory; 2]| {
-            seat::finish(seat, wire::read(tag, call, weight, buffer, length), inbound)
-        };
-        // SAFETY: Node calls this with a live environment and call.
-        unsafe { serve(env, info, body) }
-    }
-    env.create_function("seatFinish", finish)
+pub fn raw_submit(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(
+        env,
+        "submit",
+        |[caller, target, flags, length]: [f64; 4], [buffer]: [Memory; 1]| {
+            caller::submit(
+                caller as u32,
+                target as u32,
+                flags as u32,
+                length as u32,
+                buffer,
+            )
+        }
+    )
+}
+
+/// Adds an item to a map. Returns the position up to which items may be read, or -1 for no change.
+#[napi(
+    catch_unwind,
+    ts_return_type = "(caller: number, map: number, position: number, key: number, flags: number, length: number, buffer: ArrayBuffer) => number"
+)]
+pub fn raw_push_item(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "pushItem", |numbers, [buffer]: [Memory; 1]| {
+        caller::push_item(numbers, buffer)
+    })
+}
+
+/// Ends a call, and then does as `workerNext` does with `next`.
+#[napi(
+    catch_unwind,
+    ts_return_type = "(worker: number, call: number, blockedIn: number, flags: number, length: number, buffer: ArrayBuffer, next: ArrayBuffer) => number"
+)]
+pub fn raw_finish(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "finish", worker::finish)
+}
+
+/// Records an item's result. Returns 1 if the batch's next item is to run, or 0 if nothing was recorded.
+#[napi(
+    catch_unwind,
+    ts_return_type = "(worker: number, length: number, buffer: ArrayBuffer) => number"
+)]
+pub fn raw_finish_item(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "finishItem", worker::finish_item)
 }
 
 /// Passes `body` the call's arguments, and throws its error or panic.
@@ -58,29 +82,28 @@ pub fn seat_finisher(env: &Env) -> Result<Function<'_, (), f64>> {
 /// # Safety
 /// `env` and `info` must be those of the call that is under way.
 #[inline(always)]
-unsafe fn serve<const BUFFERS: usize>(
+unsafe fn serve<const NUMBERS: usize, const BUFFERS: usize>(
     env: sys::napi_env,
     info: sys::napi_callback_info,
-    body: impl FnOnce([u32; INTEGERS], f64, [Memory; BUFFERS]) -> Result<f64> + UnwindSafe,
+    body: impl FnOnce([f64; NUMBERS], [Memory; BUFFERS]) -> Result<f64> + UnwindSafe,
 ) -> sys::napi_value {
     // SAFETY: the environment and call are live. Node fills all of `args`, with `undefined`
     // where need be, and checks each value's type.
     let outcome = catch_unwind(|| unsafe {
-        let mut args = [null_mut(); INTEGERS + 1 + MAX_BUFFERS];
-        let mut count = INTEGERS + 1 + BUFFERS;
+        let mut args = [null_mut(); MAX_ARGUMENTS];
+        let mut count = NUMBERS + BUFFERS;
         let list = args[..count].as_mut_ptr();
         let mut status = sys::napi_get_cb_info(env, info, &mut count, list, null_mut(), null_mut());
-        let (mut integers, mut number) = ([0; INTEGERS], 0.0);
-        for (integer, value) in integers.iter_mut().zip(args) {
-            status |= sys::napi_get_value_uint32(env, value, integer);
+        let mut numbers = [0.0; NUMBERS];
+        for (number, value) in numbers.iter_mut().zip(args) {
+            status |= sys::napi_get_value_double(env, value, number);
         }
-        status |= sys::napi_get_value_double(env, args[INTEGERS], &mut number);
         check_status!(status, "expected a number")?;
         let mut buffers = [Memory::EMPTY; BUFFERS];
-        for (buffer, &value) in buffers.iter_mut().zip(&args[INTEGERS + 1..]) {
+        for (buffer, &value) in buffers.iter_mut().zip(&args[NUMBERS..]) {
             *buffer = Memory::from_napi_value(env, value)?;
         }
-        f64::to_napi_value(env, body(integers, number, buffers)?)
+        f64::to_napi_value(env, body(numbers, buffers)?)
     });
     let outcome = outcome.unwrap_or_else(|_| Err(Error::from_reason("wakepool panicked")));
     outcome.unwrap_or_else(|error| {

@@ -4,7 +4,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Instant;
 
 use super::sleep::wake_sleepers;
-use crate::Bell;
+use crate::park::Parker;
 
 /// A busy executor reads the clock this seldom. Reading it each time triples a quick poll's cost.
 /// No timer is late for it: a `Sleep` that is polled reads the clock itself.
@@ -35,7 +35,7 @@ pub fn run_loop<F: Future>(task: F) -> Outcome<F::Output> {
 
 /// Polls one future on this thread. Its waker may be used from any thread.
 fn block_on<F: Future>(task: F, spins: bool) -> Outcome<F::Output> {
-    let parker = Arc::new(Bell::default());
+    let parker = Arc::new(Parker::default());
     let waker = Waker::from(Arc::clone(&parker));
     let mut task = pin!(task);
     let mut polls = 0;
