@@ -1,0 +1,5 @@
+exports.Greeter = class {
+  greet() {
+    return 'hello'
+  }
+}

@@ -1,0 +1,1 @@
+module.exports = { testRegex: '\\.leaks\\.cjs$', testTimeout: 60_000 }

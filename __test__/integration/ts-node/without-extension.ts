@@ -1,0 +1,1 @@
+export { green, Palette } from './with-enum'
