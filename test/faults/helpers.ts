@@ -6,15 +6,14 @@ import { text } from 'node:stream/consumers'
 import { setTimeout as delay } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { onTestFinished, vi } from 'vitest'
-import { runAsync } from 'wakepool'
-import { collect, makeActor as actorWithCells, makePool as poolWithCells } from '../pool/helpers'
+import { makeActor as actorWithCells, makePool as poolWithCells } from '../pool/helpers'
+import { LIMIT } from './fixtures/ways.mjs'
 
 export { code, collect, printed, reasonOf, tempFile, until } from '../pool/helpers'
 export { compute } from './fixtures/compute.mjs'
+export * from './fixtures/ways.mjs'
 
 vi.setConfig({ testTimeout: 20_000, hookTimeout: 20_000 })
-/** For what a test's own limit cannot end: a blocking call, and a child process. */
-export const LIMIT = { timeout: 18_000 }
 
 export const checkout = fileURLToPath(new URL('../..', import.meta.url))
 export const windows = process.platform === 'win32'
@@ -22,27 +21,6 @@ export const linuxHas = (program) =>
   process.platform === 'linux' && spawnSync(program, ['--version']).status === 0
 export const range = (length) => Array.from({ length }, (_, n) => n)
 
-/** Each way to make one call, as a function that gives a promise of its result. */
-export const actorWays = Object.entries({
-  run: (pool, ...rest) => pool.run(...rest),
-  runSync: async (pool, target, args, options) =>
-    pool.runSync(target, args, { ...LIMIT, ...options }),
-  task: async (pool, ...rest) => (await runAsync(pool.task(...rest))).value,
-  stream: async (pool, target, args = [], options) =>
-    (await collect(pool.stream('yieldResult', [[target, ...args]], options)))[0],
-})
-export const queuedWays = [
-  ...actorWays,
-  [
-    'map',
-    async (pool, target, args = [], options) =>
-      (await collect(pool.map('apply', [[target, ...args]], options)))[0],
-  ],
-]
-export const everyWay = [
-  ...queuedWays,
-  ['broadcast', async (pool, ...rest) => (await pool.broadcast(...rest))[0]],
-]
 export const without = (ways, ...names) => ways.filter(([name]) => !names.includes(name))
 
 /** Pools, actors and child processes over one module, which exports the class `Targets`. */
