@@ -1,0 +1,51 @@
+// Makes one planned call.
+
+import assert from 'node:assert/strict'
+import { setTimeout as delay } from 'node:timers/promises'
+import { runAsync } from 'wakepool'
+import { judgeFailure, judgeResult } from './judge.mjs'
+import { request } from './request.mjs'
+import { LONG_STREAM, payloads } from './values.mjs'
+
+async function readLate(values) {
+  await delay(5)
+  const read = await Array.fromAsync(values)
+  assert(
+    read.splice(0, LONG_STREAM).every((value, index) => value === index),
+    'A stream gave a wrong value',
+  )
+  return read
+}
+
+async function invoke({ pool }, { target, way }, args, options) {
+  if (target === 'stream') return Array.fromAsync(pool.stream(target, args, options))
+  if (target === 'longStream') return readLate(pool.stream(target, args, options))
+  if (way === 'task') return (await runAsync(pool.task(target, args, options))).value
+  return pool[way](target, args, options)
+}
+
+/** Gives the name of the call's outcome. */
+export async function call(life, plan) {
+  const { id, target, payload, interruption } = plan
+  const value = payloads[payload](id)
+  const controller = new AbortController()
+  const options = {}
+  if (target === 'ask') options.main = { pair: (value) => [request.getStore().id, value] }
+  if (payload === 'transfer') options.transfer = [value.buffer]
+  if (interruption.startsWith('abort')) options.signal = controller.signal
+  // A blocked owner cannot abort, so whatever never ends has a timeout.
+  if (interruption === 'timeout' || target === 'spin' || target === 'untilCancelled') {
+    options.timeout = 1
+  }
+
+  const wasClosing = life.closing
+  const outcome = request.run({ id }, invoke, life, plan, [id, value], options)
+  if (interruption === 'abortNow') controller.abort(id)
+  if (interruption === 'abortSoon') setImmediate(() => controller.abort(id))
+  // A task submits its call later than it is made.
+  const isLate = () => (plan.way === 'task' ? life.closing : wasClosing)
+  return outcome.then(
+    (result) => judgeResult(life, plan, result),
+    (error) => judgeFailure(life, plan, error, { ...options, late: isLate() }),
+  )
+}

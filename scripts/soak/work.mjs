@@ -1,0 +1,87 @@
+// The soak's targets. Each takes its call's id first, and most give it back with the value.
+
+import assert from 'node:assert/strict'
+import { AsyncLocalStorage } from 'node:async_hooks'
+import { createWriteStream } from 'node:fs'
+import { setImmediate as turn } from 'node:timers/promises'
+import { workerData } from 'node:worker_threads'
+import { currentCall } from 'wakepool'
+import { LONG_STREAM } from './values.mjs'
+
+const storage = new AsyncLocalStorage()
+
+/** Counts the start, and leaves a store that no other call may see. */
+function start(id) {
+  Atomics.add(workerData.starts, id, 1)
+  assert.equal(storage.getStore(), undefined, `Call ${id} started in another's context`)
+  storage.enterWith(id)
+}
+
+export function echo(id, value) {
+  start(id)
+  return [id, value]
+}
+
+export async function later(id, value) {
+  start(id)
+  await turn()
+  return [storage.getStore(), value]
+}
+
+export function fail(id) {
+  start(id)
+  throw Object.assign(new Error('failed'), { id })
+}
+
+export function ask(id, value) {
+  start(id)
+  return currentCall().main('pair', [value])
+}
+
+export function* stream(id, value) {
+  start(id)
+  yield* [id, value]
+}
+
+export function* longStream(id, value) {
+  start(id)
+  for (let n = 0; n < LONG_STREAM; n++) yield n
+  yield* [id, value]
+}
+
+export function log(id, value) {
+  console.log(String(id))
+  return echo(id, value)
+}
+
+let file
+/** Does not wait for its write, which may be pending when the thread ends. */
+export function append(id, value) {
+  file ??= createWriteStream(workerData.file, { flags: 'a' })
+  file.write(`${id}\n`)
+  return echo(id, value)
+}
+
+export function untilCancelled(id) {
+  start(id)
+  const { signal } = currentCall()
+  return signal.aborted || new Promise((resolve) => signal.addEventListener('abort', resolve))
+}
+
+export function spin(id) {
+  start(id)
+  for (;;);
+}
+
+export function exit(id) {
+  log(id)
+  process.exit(1)
+}
+
+export function crash(id) {
+  start(id)
+  setImmediate(() => JSON.parse('{'))
+  return new Promise(() => {})
+}
+
+export const item = ({ target, id, value }) => ({ echo, later, fail, log, exit })[target](id, value)
