@@ -5,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises'
 import { runAsync } from 'wakepool'
 import { judgeFailure, judgeResult } from './judge.mjs'
 import { request } from './request.mjs'
-import { LONG_STREAM, payloads } from './values.mjs'
+import { lineOf, LONG_STREAM, payloads } from './values.mjs'
 
 async function readLate(values) {
   await delay(5)
@@ -26,10 +26,10 @@ async function invoke({ pool }, { target, way }, args, options) {
 
 /** Gives the name of the call's outcome. */
 export async function call(life, plan) {
-  const { id, target, payload, interruption } = plan
+  const { id, target, way, payload, priority, key, interruption } = plan
   const value = payloads[payload](id)
   const controller = new AbortController()
-  const options = {}
+  const options = { priority, key }
   if (target === 'ask') options.main = { pair: (value) => [request.getStore().id, value] }
   if (payload === 'transfer') options.transfer = [value.buffer]
   if (interruption.startsWith('abort')) options.signal = controller.signal
@@ -39,11 +39,20 @@ export async function call(life, plan) {
   }
 
   const wasClosing = life.closing
-  const outcome = request.run({ id }, invoke, life, plan, [id, value], options)
+  // A task submits its call later than it is made.
+  const submitsNow = way !== 'task'
+  const line = key !== undefined && submitsNow ? lineOf(key, priority) : undefined
+  const outcome = request.run(
+    { id, line, version: life.version },
+    invoke,
+    life,
+    plan,
+    [id, value],
+    options,
+  )
   if (interruption === 'abortNow') controller.abort(id)
   if (interruption === 'abortSoon') setImmediate(() => controller.abort(id))
-  // A task submits its call later than it is made.
-  const isLate = () => (plan.way === 'task' ? life.closing : wasClosing)
+  const isLate = () => (submitsNow ? wasClosing : life.closing)
   return outcome.then(
     (result) => judgeResult(life, plan, result),
     (error) => judgeFailure(life, plan, error, { ...options, late: isLate() }),

@@ -3,8 +3,12 @@
 import assert from 'node:assert/strict'
 import { ThreadPool } from 'wakepool'
 import { call } from './calls.mjs'
+import { isForced } from './judge.mjs'
 import { map } from './maps.mjs'
 import { Output } from './output.mjs'
+import { request } from './request.mjs'
+import { upkeep } from './upkeep.mjs'
+import { LINES } from './values.mjs'
 
 const LANES = 50
 const module = new URL('work.mjs', import.meta.url)
@@ -13,18 +17,27 @@ const module = new URL('work.mjs', import.meta.url)
 export async function live({ total, pool: plan, calls, maps }) {
   using output = new Output()
   const starts = new Uint8Array(new SharedArrayBuffer(total))
+  const lastStarted = new Int32Array(new SharedArrayBuffer(4 * LINES))
+  const awaitingTeardown = new Int32Array(new SharedArrayBuffer(4))
   const pool = new ThreadPool({
     ...plan.options,
     module,
     grace: plan.deaths ? 20 : Infinity,
-    workerData: { starts, file: output.file },
+    context: () => request.getStore(),
+    teardown: 'tearDown',
+    workerData: { starts, lastStarted, awaitingTeardown, file: output.file },
   })
-  const life = { plan, pool, starts, output, closing: undefined }
+  const life = { plan, pool, starts, output, awaitingTeardown, version: 1, closing: undefined }
+  await pool.setup('configure', [life.version])
 
   const outcomes = []
+  let upkept
   const waiting = calls.values()
   async function callLane() {
     for (const each of waiting) {
+      if (each === calls[calls.length >> 1]) {
+        upkept = Promise.all(plan.upkeep.map((name) => upkeep[name](life)))
+      }
       if (each === calls.at(-10)) life.closing = pool.close(plan.close)
       outcomes.push(await call(life, each))
       if (plan.options.maxQueue < Infinity) await new Promise(setImmediate)
@@ -35,13 +48,13 @@ export async function live({ total, pool: plan, calls, maps }) {
     for (const each of waitingMaps) outcomes.push(...(await map(life, each)))
   }
   await Promise.all([...Array.from({ length: LANES }, callLane), mapLane(), mapLane()])
-  await (life.closing ?? pool.close())
+  await Promise.all([life.closing ?? pool.close(), upkept])
 
   checkEnd(life, calls.length)
   return outcomes
 }
 
-function checkEnd({ plan, pool, starts, output }, calls) {
+function checkEnd({ plan, pool, starts, output, awaitingTeardown }, calls) {
   assert.equal(
     starts.findIndex((times) => times > 1),
     -1,
@@ -50,7 +63,10 @@ function checkEnd({ plan, pool, starts, output }, calls) {
   const { threads, queued, running, completed, failed, cancelled, refused } = pool.stats()
   assert.deepEqual({ threads, queued, running }, { threads: 0, queued: 0, running: 0 })
   // A map that ends early makes calls of only some of its items.
-  const items = completed + failed + cancelled + refused - calls
-  assert(items >= 0 && items <= starts.length - calls, 'The totals miss or repeat a call')
-  if (!plan.deaths && !plan.close.force) output.checkFile()
+  const others = completed + failed + cancelled + refused - calls
+  const most = starts.length - calls
+  assert(others >= 0 && others <= most, 'The totals miss or repeat a call')
+  if (plan.deaths || isForced(plan.close)) return
+  output.checkFile()
+  assert.equal(awaitingTeardown[0], 0, 'A thread ended without its teardown')
 }

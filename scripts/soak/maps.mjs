@@ -18,7 +18,7 @@ async function* readAsync(items, store) {
 
 /** Gives the name of each item's outcome. */
 export async function map(life, { items, options, isAsync, leavesEarly }) {
-  const store = {}
+  const store = { version: life.version }
   const source = (isAsync ? readAsync : read)(items, store)
   const results = request.run(store, () =>
     life.pool.map('item', source, { ...options, settle: true }),

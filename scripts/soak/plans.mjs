@@ -1,6 +1,7 @@
 // What a seed decides: a pool's options, its calls and its maps.
 
 import * as fc from 'fast-check'
+import { KEYS } from './values.mjs'
 
 const weighted = (weights) =>
   fc.oneof(
@@ -13,14 +14,17 @@ const poolPlan = fc.record({
     concurrency: fc.constantFrom(1, 1, 4, 64),
     maxQueue: fc.constantFrom(Infinity, Infinity, Infinity, 40),
     idleTimeout: fc.constantFrom(Infinity, 1),
+    recycle: fc.constantFrom(undefined, undefined, { calls: 700 }, { heapMb: 24 }),
   }),
-  close: fc.constantFrom({}, { force: true }),
+  upkeep: fc.subarray(['setup', 'recycle']),
+  close: fc.constantFrom({}, { force: true }, { timeout: 2 }, { cancelQueued: true }),
   /** Whether threads may die or be stopped. Where none may, more can be checked. */
   deaths: fc.constantFrom(true, true, false),
   maps: fc.boolean(),
 })
 
 const payload = weighted({ number: 60, record: 30, text: 3, bytes: 3, transfer: 4 })
+const priority = weighted({ normal: 8, high: 1, low: 1 })
 
 const callPlan = ({ deaths }) =>
   fc.record({
@@ -38,6 +42,11 @@ const callPlan = ({ deaths }) =>
     }),
     way: weighted({ run: 16, task: 3, runSync: 1 }),
     payload,
+    priority,
+    key: fc.oneof(
+      { arbitrary: fc.constant(undefined), weight: 4 },
+      { arbitrary: fc.constantFrom(...KEYS), weight: 1 },
+    ),
     interruption: weighted({ none: 85, abortNow: 4, abortSoon: 5, timeout: 6 }),
   })
 
@@ -48,7 +57,7 @@ const itemPlan = ({ deaths }) =>
   })
 
 const mapPlan = fc.record({
-  options: fc.record({ ordered: fc.boolean() }),
+  options: fc.record({ ordered: fc.boolean(), priority, ahead: fc.constantFrom(undefined, 1, 50) }),
   isAsync: fc.boolean(),
   leavesEarly: fc.constantFrom(false, false, false, true),
 })

@@ -8,5 +8,13 @@ export const payloads = {
   transfer: (id) => new Float64Array([id]),
 }
 
+export const KEYS = [0, 1, 3, 1e6, 'a', 'b']
+const PRIORITIES = ['high', 'normal', 'low']
+
+/** The calls of one key and one priority are a line, and start in the order of their ids. */
+export const LINES = KEYS.length * PRIORITIES.length
+export const lineOf = (key, priority) =>
+  KEYS.indexOf(key) * PRIORITIES.length + PRIORITIES.indexOf(priority)
+
 /** The numbers before a long stream's result. They are enough to make it pause. */
 export const LONG_STREAM = 2500

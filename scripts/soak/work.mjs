@@ -9,10 +9,31 @@ import { currentCall } from 'wakepool'
 import { LONG_STREAM } from './values.mjs'
 
 const storage = new AsyncLocalStorage()
+let version = 0
+let hasRun = false
+
+export const configure = (newVersion) => void (version = newVersion)
+
+export async function tearDown() {
+  await turn()
+  if (hasRun) Atomics.sub(workerData.awaitingTeardown, 0, 1)
+}
+
+/** Checks what the caller sent along. */
+function checkContext(id, context) {
+  assert.equal(context.id ?? id, id, `Call ${id} has another's context`)
+  assert(version >= context.version, `Call ${id} started before its set-up`)
+  if (context.line === undefined) return
+  const last = Atomics.exchange(workerData.lastStarted, context.line, id)
+  assert(last <= id, `Call ${id} started after call ${last} of its key`)
+}
 
 /** Counts the start, and leaves a store that no other call may see. */
 function start(id) {
   Atomics.add(workerData.starts, id, 1)
+  if (!hasRun) Atomics.add(workerData.awaitingTeardown, 0, 1)
+  hasRun = true
+  checkContext(id, currentCall().context)
   assert.equal(storage.getStore(), undefined, `Call ${id} started in another's context`)
   storage.enterWith(id)
 }
