@@ -5,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises'
 import { runAsync } from 'wakepool'
 import { judgeFailure, judgeResult } from './judge.mjs'
 import { request } from './request.mjs'
-import { lineOf, LONG_STREAM, payloads } from './values.mjs'
+import { lineOf, LONG_STREAM, payloads, PIECES } from './values.mjs'
 
 async function readLate(values) {
   await delay(5)
@@ -17,9 +17,28 @@ async function readLate(values) {
   return read
 }
 
-async function invoke({ pool }, { target, way }, args, options) {
+async function split(pool, way, args, { signal, timeout, priority }) {
+  const options = { signal, timeout, priority, pieces: PIECES }
+  const method = way === 'runSync' ? 'splitSync' : 'split'
+  const [result, ...rest] = await pool[method]('range', PIECES, args, options)
+  assert.deepEqual(
+    rest,
+    Array.from({ length: PIECES - 1 }, (_, index) => index + 1),
+  )
+  return result
+}
+
+function relay({ pool, relays }, target, args, { timeout, priority, key }) {
+  return relays.run('relay', [pool, target, args, { timeout, priority, key }])
+}
+
+async function invoke(life, { target, way }, args, options) {
+  const { pool, relays } = life
+  if (target === 'relayAndExit') return relays.run(target, [pool, args])
+  if (target === 'range') return split(pool, way, args, options)
   if (target === 'stream') return Array.fromAsync(pool.stream(target, args, options))
   if (target === 'longStream') return readLate(pool.stream(target, args, options))
+  if (way === 'handle') return relay(life, target, args, options)
   if (way === 'task') return (await runAsync(pool.task(target, args, options))).value
   return pool[way](target, args, options)
 }
@@ -39,9 +58,10 @@ export async function call(life, plan) {
   }
 
   const wasClosing = life.closing
-  // A task submits its call later than it is made.
-  const submitsNow = way !== 'task'
-  const line = key !== undefined && submitsNow ? lineOf(key, priority) : undefined
+  // A task and a relay submit their calls later than they are made.
+  const submitsNow = way !== 'task' && way !== 'handle'
+  const line =
+    key !== undefined && submitsNow && target !== 'range' ? lineOf(key, priority) : undefined
   const outcome = request.run(
     { id, line, version: life.version },
     invoke,

@@ -12,6 +12,7 @@ import { LINES } from './values.mjs'
 
 const LANES = 50
 const module = new URL('work.mjs', import.meta.url)
+const relayModule = new URL('relay.mjs', import.meta.url)
 
 /** Gives the name of each call's outcome. */
 export async function live({ total, pool: plan, calls, maps }) {
@@ -27,7 +28,17 @@ export async function live({ total, pool: plan, calls, maps }) {
     teardown: 'tearDown',
     workerData: { starts, lastStarted, awaitingTeardown, file: output.file },
   })
-  const life = { plan, pool, starts, output, awaitingTeardown, version: 1, closing: undefined }
+  await using relays = new ThreadPool({ module: relayModule, threads: 1, concurrency: Infinity })
+  const life = {
+    plan,
+    pool,
+    relays,
+    starts,
+    output,
+    awaitingTeardown,
+    version: 1,
+    closing: undefined,
+  }
   await pool.setup('configure', [life.version])
 
   const outcomes = []
@@ -65,7 +76,8 @@ function checkEnd({ plan, pool, starts, output, awaitingTeardown }, calls) {
   // A map that ends early makes calls of only some of its items.
   const others = completed + failed + cancelled + refused - calls
   const most = starts.length - calls
-  assert(others >= 0 && others <= most, 'The totals miss or repeat a call')
+  // Nested calls add to the totals, and a relay may die before it calls.
+  if (!plan.fromThreads) assert(others >= 0 && others <= most, 'The totals miss or repeat a call')
   if (plan.deaths || isForced(plan.close)) return
   output.checkFile()
   assert.equal(awaitingTeardown[0], 0, 'A thread ended without its teardown')

@@ -26,9 +26,8 @@ export class Output {
     }
   }
 
-  returned(target, id) {
-    if (target === 'log') this.checkLogged(id)
-    if (target === 'append') this.#appended.push(id)
+  expectInFile(id) {
+    this.#appended.push(id)
   }
 
   checkLogged(id) {

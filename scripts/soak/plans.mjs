@@ -21,12 +21,14 @@ const poolPlan = fc.record({
   /** Whether threads may die or be stopped. Where none may, more can be checked. */
   deaths: fc.constantFrom(true, true, false),
   maps: fc.boolean(),
+  /** Whether calls also come from threads: nested, and through a handle. */
+  fromThreads: fc.boolean(),
 })
 
 const payload = weighted({ number: 60, record: 30, text: 3, bytes: 3, transfer: 4 })
 const priority = weighted({ normal: 8, high: 1, low: 1 })
 
-const callPlan = ({ deaths }) =>
+const callPlan = ({ deaths, fromThreads }) =>
   fc.record({
     target: weighted({
       echo: 7200,
@@ -38,9 +40,12 @@ const callPlan = ({ deaths }) =>
       append: 200,
       longStream: 20,
       untilCancelled: 10,
+      range: 200,
+      ...(fromThreads && { fork: 300, forkSync: 150, splitInside: 150 }),
+      ...(fromThreads && deaths && { relayAndExit: 1 }),
       ...(deaths && { spin: 1, exit: 1, crash: 1 }),
     }),
-    way: weighted({ run: 16, task: 3, runSync: 1 }),
+    way: weighted({ run: 16, task: 3, runSync: 1, ...(fromThreads && { handle: 3 }) }),
     payload,
     priority,
     key: fc.oneof(

@@ -16,5 +16,8 @@ export const LINES = KEYS.length * PRIORITIES.length
 export const lineOf = (key, priority) =>
   KEYS.indexOf(key) * PRIORITIES.length + PRIORITIES.indexOf(priority)
 
+/** The ranges of a split. */
+export const PIECES = 6
+
 /** The numbers before a long stream's result. They are enough to make it pause. */
 export const LONG_STREAM = 2500

@@ -6,7 +6,7 @@ import { createWriteStream } from 'node:fs'
 import { setImmediate as turn } from 'node:timers/promises'
 import { workerData } from 'node:worker_threads'
 import { currentCall } from 'wakepool'
-import { LONG_STREAM } from './values.mjs'
+import { LONG_STREAM, PIECES } from './values.mjs'
 
 const storage = new AsyncLocalStorage()
 let version = 0
@@ -19,8 +19,8 @@ export async function tearDown() {
   if (hasRun) Atomics.sub(workerData.awaitingTeardown, 0, 1)
 }
 
-/** Checks what the caller sent along. */
-function checkContext(id, context) {
+/** Checks what the caller sent along. A call through a handle has no context. */
+function checkContext(id, context = { version: 1 }) {
   assert.equal(context.id ?? id, id, `Call ${id} has another's context`)
   assert(version >= context.version, `Call ${id} started before its set-up`)
   if (context.line === undefined) return
@@ -81,6 +81,53 @@ export function append(id, value) {
   file ??= createWriteStream(workerData.file, { flags: 'a' })
   file.write(`${id}\n`)
   return echo(id, value)
+}
+
+/** The first range of a split stands for its call. */
+export const range = (first, _end, id, value) => (first === 0 ? echo(id, value) : first)
+
+const DEPTH = 3
+
+/** A binary tree of nested calls, which counts its leaves. */
+export async function leaves(id, depth) {
+  const { pool, context } = currentCall()
+  assert.equal(context?.id ?? id, id, `A nested call of ${id} has another's context`)
+  if (depth === 0) return 1
+  const [left, right] = await Promise.all([0, 1].map(() => pool.run('leaves', [id, depth - 1])))
+  return left + right
+}
+
+export function leavesSync(depth) {
+  const { pool } = currentCall()
+  const below = () => pool.runSync('leavesSync', [depth - 1])
+  return depth === 0 ? 1 : below() + below()
+}
+
+export async function fork(id, value) {
+  start(id)
+  assert.equal(await leaves(id, DEPTH), 2 ** DEPTH)
+  return [storage.getStore(), value]
+}
+
+export function forkSync(id, value) {
+  start(id)
+  assert.equal(leavesSync(DEPTH), 2 ** DEPTH)
+  return [storage.getStore(), value]
+}
+
+export function fill(first, end, cells) {
+  for (let index = first; index < end; index++) cells[index]++
+}
+
+export function splitInside(id, value) {
+  start(id)
+  const cells = new Uint8Array(new SharedArrayBuffer(64))
+  currentCall().pool.splitSync('fill', cells.length, [cells], { pieces: PIECES })
+  assert(
+    cells.every((times) => times === 1),
+    'A range was missed or repeated',
+  )
+  return [id, value]
 }
 
 export function untilCancelled(id) {
