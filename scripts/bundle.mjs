@@ -46,7 +46,7 @@ const { output } = await build({
     'wakepool-worker': 'src/worker/main.ts',
   },
   platform: 'node',
-  external: [/native\/binding\.js$/, '@sinonjs/fake-timers'],
+  external: [/native\/binding\.js$/],
   makeAbsoluteExternalsRelative: false,
   transform: { target: 'node26' },
   plugins: [{ name: 'plain-exports', renderChunk: plainExports }],

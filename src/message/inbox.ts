@@ -109,7 +109,6 @@ function runAfterTurn(): void {
 
 function poll(): void {
   schedulePoll()
-  // First, so that a worker takes calls however much of the time slice the events use up.
   hooks.takeCalls?.()
   try {
     read(sliceIsOver)

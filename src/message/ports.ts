@@ -47,17 +47,21 @@ function store(message: unknown[]): void {
 /** Reads what `from` has posted, as far as the message with this id, and returns that. */
 export function receive(from: number, id: Id | undefined): unknown[] | undefined {
   for (const port of [incoming.get(from), channel as MessagePort | undefined]) {
-    while (port !== undefined && !received.has(id!)) {
-      try {
-        const next = receiveMessageOnPort(port)
-        if (next === undefined) break
-        store(next.message)
-      } catch {
-        // Node could not rebuild that message. Whoever needs it finds it missing.
-      }
-    }
+    while (port !== undefined && !received.has(id!) && receiveOne(port));
   }
   return received.get(id!)
+}
+
+/** Returns whether the port had a message. */
+export function receiveOne(port: MessagePort): boolean {
+  try {
+    const next = receiveMessageOnPort(port)
+    if (next === undefined) return false
+    store(next.message)
+  } catch {
+    // Node could not rebuild that message. Whoever needs it finds it missing.
+  }
+  return true
 }
 
 const channelName = (thread: number): string => `${__filename} ${thread}`

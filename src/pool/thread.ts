@@ -4,7 +4,7 @@ import { MessageChannel, type MessagePort, Worker, type WorkerOptions } from 'no
 import { clone } from '../codec/index.js'
 import { workerEntry } from '../files.js'
 import type { Boot } from '../message/boot.js'
-import { addPort, removePort } from '../message/ports.js'
+import { addPort, receiveOne, removePort } from '../message/ports.js'
 import { thisThread } from '../message/thread.js'
 import { terminals } from './output.js'
 
@@ -81,6 +81,8 @@ export class Thread {
   /** A thread's end closes its ports, and a closed port cannot be transferred. */
   diedUnattached(): boolean {
     if (this.#port === undefined || this.#thread !== undefined) return false
+    // Reading is what makes a port notice that its other end has closed.
+    if (receiveOne(this.#port)) return false
     try {
       this.#port = clone(this.#port, [this.#port])
       return false

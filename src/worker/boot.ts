@@ -51,8 +51,6 @@ async function load(message: Boot): Promise<() => unknown> {
     name === undefined ? undefined : new Target(exports.holderOf(name), name),
   )
   const targets = new Targets(exports)
-  // A rejection that the module left unhandled ends the thread first.
-  await new Promise((resolve) => setImmediate(resolve))
   counts.expected++
   if (!isExiting()) startRunner(targets, around, message.measuresHeap)
   return () => (teardown === undefined ? dispose(targets.instance) : runTeardown(teardown))

@@ -4,7 +4,7 @@ import { now } from '../clock.js'
 import { type Encoded, encodeThrown } from '../codec/index.js'
 import { readCause } from '../message/failures.js'
 import { Frame } from '../message/frame.js'
-import { hooks, on, scheduleEagerPoll, schedulePoll } from '../message/inbox.js'
+import { hooks, on, scheduleEagerPoll, schedulePoll, yieldToEventLoop } from '../message/inbox.js'
 import { hasExtras } from '../message/stage.js'
 import { onTrim } from '../message/trim.js'
 import { native } from '../native.js'
@@ -53,10 +53,13 @@ export function startRunner(
   // Each frame under a target adds half a microsecond to every error that it makes. So `serve` is
   // bound, not wrapped, it runs as a microtask, and it calls a plain target itself.
   const serveFree = serve.bind(undefined, 0, undefined)
-  hooks.takeCalls = () => void resolved.then(serveFree)
-  hooks.takeCallsBlocked = serveBlocked
   native.workerLoaded(link.worker)
-  scheduleEagerPoll()
+  // A rejection that the module left unhandled ends the thread before it takes a call.
+  yieldToEventLoop(() => {
+    hooks.takeCalls = () => void resolved.then(serveFree)
+    hooks.takeCallsBlocked = serveBlocked
+    hooks.takeCalls()
+  })
 }
 
 /** A blocked thread starts only the nested calls that it waits for. */

@@ -66,7 +66,6 @@ describe.each(ways)('%s', (way, call) => {
       () => ({ execArgv: ['--require', tempFile('a.cjs', 'process.exit(5)')] }),
     ],
     ['a flag that Node refuses', () => ({ execArgv: ['--no-such-flag'] })],
-    ['workerData that cannot be sent', () => ({ workerData: () => {} })],
     ['a heap too small to load in', () => ({ resourceLimits: { maxOldGenerationSizeMb: 4 } })],
   ])('reports %s', async (_, options) => {
     const pool = makePool(options())

@@ -14,7 +14,7 @@ test('the package exports these names and no others', () => {
     'Actor Channel FakeSource PENDING SharedMap ThreadPool WakepoolError all currentCall ' +
       'fromPromise group move pollFn race runAsync runLoop runTask sleep timeout yieldNow',
   )
-  expect(Object.keys(testing).sort()).toEqual(['explore', 'replay'])
+  expect(Object.keys(testing).sort()).toEqual(['explore', 'replay', 'withCall'])
 })
 
 test.each(['wakepool', 'wakepool/testing'])('import and require give one %s', async (name) => {

@@ -141,17 +141,13 @@ describe('a paused stream', () => {
     expect(await reasonOf(collect(values))).toMatchObject({ ...code('WORKER_DIED'), exitCode: 3 })
   })
 
-  test('does not go on while another call has the thread', async () => {
+  test('goes on beside a call that is suspended on its thread', async () => {
     const [pool, values] = await pause()
     const other = pool.run('suspend', [ARRIVED, GATE])
     await pool.reaches(ARRIVED)
-    const read = []
-    const reading = collect(values, read)
-    await until(() => read.length >= 1024)
-    await delay(50)
-    expect([read.length, pool.read(PRODUCED)]).toEqual([1024, 1024])
+    expect(await collect(values)).toEqual(range(3000))
     pool.open(GATE)
-    expect((await Promise.all([reading, other]))[0]).toEqual(range(3000))
+    await other
   })
 
   test('holds up no broadcast', async () => {

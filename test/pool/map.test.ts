@@ -171,7 +171,7 @@ test.each([
   [['echo', 5], /items must be iterable, not 5/],
   [[5, []], /target must be/],
   [['echo', [], { ordered: 'no' }], /ordered must be true or false/],
-  [['echo', [], { transfer: [] }], /Unknown option transfer/],
+  [['echo', [], { transfer: [] }], /transfer must be a function/],
 ])('rejects %j', async (args, message) => {
   await expect(collect(makePool().map(...args))).rejects.toThrow(message)
 })

@@ -37,7 +37,11 @@ test.each([
   ['CLOSED', /pool or actor is closed.*make a new one/, () => closed(makePool()).run('id')],
   ['CLOSED', /channel is closed.*before closing/, () => closed(new Channel()).trySend(1)],
   ['QUEUE_FULL', /maxQueue \(0\).*raise it/, () => fullPool().run('id')],
-  ['LOAD', /missing\.mjs did not load.*Mend/s, () => makePool({ module: 'missing.mjs' }).run('a')],
+  [
+    'LOAD',
+    /missing\.mjs did not load.*Check the module option/s,
+    () => makePool({ module: 'missing.mjs' }).run('a'),
+  ],
   ['NO_EXPORT', /"missing".*Those that exist/, () => shared.run('missing')],
   ['WORKER_DIED', /code 3.*Return or throw instead/, () => makePool().run('exit', [3])],
   ['TIMEOUT', /Allow more time/, () => shared.run('awaitAbort', [0, 1], { timeout: 1 })],

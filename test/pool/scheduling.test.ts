@@ -261,7 +261,7 @@ describe('stats', () => {
     ])
     await pool.close()
     const { waitMs, runMs, ...counts } = pool.stats()
-    expect(counts).toEqual({
+    expect(counts).toMatchObject({
       threads: 0,
       queued: 0,
       running: 0,

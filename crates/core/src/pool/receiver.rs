@@ -35,6 +35,8 @@ pub struct Receiver {
     slice: TimeSlice,
     /// Whether anything has come in this time slice, so that more is likely to.
     active: Cell<bool>,
+    /// Whether a worker has looked for a call in this time slice.
+    has_looked: Cell<bool>,
 }
 
 impl Receiver {
@@ -45,6 +47,7 @@ impl Receiver {
             spinner: RefCell::default(),
             slice: TimeSlice::spent(),
             active: Cell::new(false),
+            has_looked: Cell::new(true),
         }
     }
 
@@ -102,12 +105,19 @@ impl Receiver {
     pub fn begin_slice(&self) {
         self.slice.begin();
         self.active.set(false);
+        self.has_looked.set(false);
         self.set_blocked(false);
         self.inbox.parker().take();
     }
 
     pub fn slice_is_over(&self, now: Instant) -> bool {
         self.slice.is_over(now)
+    }
+
+    /// A worker gets one look in each time slice, even if events have used all of it up.
+    #[inline]
+    pub(super) fn may_take_call(&self, now: Instant) -> bool {
+        !self.has_looked.replace(true) || !self.slice.is_over(now)
     }
 
     /// Spins first if something is `expected` soon. `eager` asks for a poll even if nothing has come.

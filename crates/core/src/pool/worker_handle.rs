@@ -102,7 +102,7 @@ impl WorkerHandle {
         let mut change = Some(change);
         loop {
             let now = Instant::now();
-            let may_take = blocked_in.is_some() || !self.receiver.slice_is_over(now);
+            let may_take = blocked_in.is_some() || self.receiver.may_take_call(now);
             let next = self.pool.with_state_at(now, |state| {
                 change.take().into_iter().for_each(|change| change(state));
                 may_take.then(|| state.take(self.id, blocked_in))
