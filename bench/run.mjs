@@ -20,10 +20,10 @@ const USAGE = `Usage: npm run bench -- [SUITE | ROW | SUITE/ROW]... [options]
   --markdown     print the table as Markdown
   --chart FILE   draw the ratios as SVG`
 
-const FIRST_SUITES = ['pool', 'tasks']
+const FIRST_SUITES = ['parallel', 'pool', 'shared-map', 'tasks']
 
 /** After the first round, only this many peers go on, and only those this near to the best. */
-const CONTENDERS = 3
+const CONTENDERS = 2
 const NEAR = 1.4
 
 const { values: options, positionals: wanted } = parseArgs({
@@ -85,22 +85,29 @@ function summarise({ library, samples }) {
 
 const byCost = (a, b) => summarise(a).cost - summarise(b).cost
 
-function measure(row, rounds, scale) {
+/** The entrants that go on after the first round. */
+function nearBest(entrants, most) {
+  const sorted = entrants.toSorted(byCost)
+  const limit = sorted[0]?.samples[0].cost * NEAR
+  return sorted.filter((one) => one.samples[0].cost <= limit).slice(0, most)
+}
+
+/** `peers` are the row's yardstick. The best of its `others` is only shown beside that. */
+function measure(row, { rounds, scale }) {
   const ours = scale ? [entrant('wakepool'), entrant('wakepool', scale)] : [entrant('wakepool')]
-  const peers = options.ours || scale ? [] : row.peers.map((library) => entrant(library))
-  let contenders = peers
+  const enter = (names = []) => (options.ours || scale ? [] : names.map((name) => entrant(name)))
+  const [peers, others] = [enter(row.peers), enter(row.others)]
+  let [contenders, shown] = [peers, others]
   for (let round = 0; round < rounds; round++) {
-    for (const one of [...ours, ...contenders]) one.samples.push(sample(row, one))
-    contenders = contenders.toSorted(byCost)
-    if (round > 0) continue
-    contenders = contenders
-      .filter((one, _, [best]) => one.samples[0].cost <= best.samples[0].cost * NEAR)
-      .slice(0, CONTENDERS)
+    for (const one of [...ours, ...contenders, ...shown]) one.samples.push(sample(row, one))
+    if (round === 0) [contenders, shown] = [nearBest(peers, CONTENDERS), nearBest(others, 1)]
   }
   const [usual, scaled] = ours.map(summarise)
-  const [best] = contenders.map(summarise)
+  const [best] = contenders.toSorted(byCost).map(summarise)
+  const [other] = shown.map(summarise)
   const ratio = best && best.cost / usual.cost
-  return { ...row, ours: usual, scaled, best, ratio, peers: peers.map(summarise) }
+  const all = [...peers, ...others].map(summarise)
+  return { ...row, ours: usual, scaled, best, other, ratio, peers: all }
 }
 
 async function measureAll() {
@@ -117,7 +124,7 @@ async function measureAll() {
   show(textHeader(report))
   for (const row of rows) {
     try {
-      report.results.push(measure(row, report.rounds, report.scale))
+      report.results.push(measure(row, report))
       show(textLine(report, report.results.at(-1)))
     } catch (error) {
       if (error.signal === 'SIGINT') throw error

@@ -14,6 +14,10 @@ export const times = (ratio) => `${figure(ratio)}×`
 
 const reaches = (ratio, target) => (ratio && target ? verdict(times(target), ratio >= target) : '')
 
+/** In a row against a plain loop: the best peer, and its own speed-up over that loop. */
+const otherPeer = ({ best, other }) =>
+  other ? `${other.library} ${times(best.cost / other.cost)}` : ''
+
 function goal({ ours, ratio, goal, goalShare }) {
   if (!goalShare) return reaches(ratio, goal)
   return `${verdict(`${goalShare * 100}%`, ours.share >= goalShare)} (${percent(ours.share)})`
@@ -36,10 +40,11 @@ function columns({ scale }) {
   }
   return [
     ...ours,
-    ['Best peer', 13, (r) => r.best?.library ?? ''],
+    ['Against', 15, (r) => r.best?.library ?? ''],
     ['Its cost', 10, (r) => cost(r.best, r.unit)],
     ['CPU', 10, (r) => cpu(r.best)],
     ['Ratio', 7, (r) => (r.ratio ? times(r.ratio) : '')],
+    ['Best peer', 19, otherPeer],
     ['Must', 13, (r) => reaches(r.ratio, r.must)],
     ['Goal', 0, goal],
   ]

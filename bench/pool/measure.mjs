@@ -5,30 +5,15 @@ import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { median } from '../median.mjs'
+import { print, request } from '../request.mjs'
 import loads from './loads.mjs'
-import { cpuTime, time, untilQuiet, weigh } from './meters.mjs'
+import * as meters from './meters.mjs'
 import rows from './rows.mjs'
 
-const [id, variant, size = '1'] = process.argv.slice(2)
-const row = rows.find((one) => one.id === id)
-assert(row, `The row must be one of: ${rows.map((one) => one.id)}`)
-assert(['wakepool', ...row.peers].includes(variant), `The library must be wakepool or ${row.peers}`)
-const scale = Number(size)
-assert(Number.isInteger(scale) && scale > 0, 'The scale must be a whole number above 0')
-
-const [name, ...numbers] = variant.split(':')
-const [threads = row.threads, concurrency] = numbers.map(Number)
-// The peer called "run" is wakepool, doing the same work through `run`.
-const library = name === 'run' ? 'wakepool' : name
-const loadId = name !== 'run' ? id : id === 'actor-record' ? 'record' : 'burst'
-// With `moving`, the adapter is also the threads' module, since each library has its own way to
-// transfer a result.
-const settings = {
-  threads,
-  concurrency,
-  moving: id === 'transfer',
-  actor: loadId.startsWith('actor'),
-}
+const { row, library: name, threads, concurrency, scale } = request(rows)
+const library = row.againstItself ? 'wakepool' : name
+const plain = row.againstItself && name !== 'wakepool'
+const settings = { threads, concurrency, ...row.settings, ...(plain ? {} : row.options) }
 
 function firstResult() {
   const script = fileURLToPath(new URL('first-result.mjs', import.meta.url))
@@ -38,14 +23,14 @@ function firstResult() {
 }
 
 async function measure() {
-  if (id === 'start') return firstResult()
+  if (row.id === 'start') return firstResult()
   const pool = (await import(`./libraries/${library}.mjs`)).open(settings)
   const giveUp = () => assert.fail(`Calls are stuck. ${JSON.stringify(pool.stats?.() ?? {})}`)
-  setTimeout(giveUp, 15_000 + 1000 * scale).unref()
+  setTimeout(giveUp, 30_000 + 1000 * scale).unref()
   // With many threads, the last would otherwise still be starting when the clock does.
-  if (row.threads) await Promise.all([pool.ready?.(), untilQuiet()])
-  const meter = { paced: cpuTime, memory: weigh }[id] ?? time
-  return meter(loads[loadId](pool, scale), pool, { scale, threads })
+  if (row.threads) await Promise.all([pool.ready?.(), meters.untilQuiet()])
+  const load = await loads[plain ? row.plain : row.load](pool, scale)
+  return meters[row.meter ?? 'time'](load, pool, { scale, threads })
 }
 
-process.stdout.write(`${JSON.stringify(await measure())}\n`, () => process.exit())
+print(await measure())

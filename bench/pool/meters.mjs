@@ -1,14 +1,18 @@
 // The ways to put a figure on a load. CPU time is the whole process's, in microseconds an item.
 
 import assert from 'node:assert/strict'
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { availableParallelism } from 'node:os'
 import { setImmediate, setTimeout } from 'node:timers/promises'
 import v8 from 'node:v8'
 import vm from 'node:vm'
 
-const WARM_UP_MS = 700
+const WARM_UP_MS = 450
 const MEASURE_MS = 300
-const PACED_MS = 1000
+const PACED_MS = 700
+const BUSY_MS = 500
+const TABLE_ROWS = 500_000
 const QUEUED_CALLS = 50_000
 
 function cpuMicros() {
@@ -34,7 +38,7 @@ function check(results, { expected }) {
   }
 }
 
-async function repeat({ batch, items = 1 }, ms) {
+async function repeat({ batch, items = 1, gap = 0 }, ms) {
   const cpu = cpuMicros()
   const start = performance.now()
   let [count, elapsed, results] = [0, 0]
@@ -43,7 +47,7 @@ async function repeat({ batch, items = 1 }, ms) {
     count += results.length * items
     elapsed = performance.now() - start
   }
-  return { results, cost: (elapsed * 1e3) / count, cpu: (cpuMicros() - cpu) / count }
+  return { results, cost: (elapsed * 1e3) / count - gap, cpu: (cpuMicros() - cpu) / count - gap }
 }
 
 async function warmUp(load) {
@@ -70,6 +74,44 @@ export async function time(load, _pool, { ms = MEASURE_MS } = {}) {
   if (!load.alone) return { cost, cpu }
   const work = timeAlone(load.alone)
   return { cost, cpu, work, share: work / availableParallelism() / cost }
+}
+
+/** Times a load while two other processes compute. They stop by themselves if this one is killed. */
+export async function timeWhileBusy(load) {
+  await warmUp(load)
+  const program = `fs.writeSync(1, '.'); for (const end = Date.now() + 10_000; Date.now() < end; );`
+  const others = [1, 2].map(() => spawn(process.execPath, ['-e', program]))
+  try {
+    await Promise.all(others.map((other) => once(other.stdout, 'data')))
+    const { results, cost, cpu } = await repeat(load, BUSY_MS)
+    check(results, load)
+    assert(
+      others.every((other) => other.exitCode === null),
+      'The busy processes ended too soon',
+    )
+    return { cost, cpu }
+  } finally {
+    for (const other of others) other.kill()
+  }
+}
+
+/** The longest time between two turns of the event loop, in milliseconds, during one large call. */
+export async function longestStall(load) {
+  for (let i = 0; i < 3; i++) await load.batch(TABLE_ROWS / 25)
+  let [last, cost] = [performance.now(), 0]
+  function turn() {
+    const now = performance.now()
+    ;[last, cost] = [now, Math.max(cost, now - last)]
+  }
+  const timer = setInterval(turn, 1)
+  const cpuBefore = cpuMicros()
+  const rows = await load.batch(TABLE_ROWS)
+  turn()
+  clearInterval(timer)
+  const cpu = cpuMicros() - cpuBefore
+  assert.equal(rows.length, TABLE_ROWS)
+  check(rows, load)
+  return { cost, cpu }
 }
 
 export async function cpuTime(load, pool) {

@@ -2,9 +2,9 @@
 
 import { createRequire } from 'node:module'
 
-// Loaded at first use, so that the other rows do not pay for them.
+// Loaded at first use, so that the other rows do not pay for it.
 const require = createRequire(import.meta.url)
-let acorn, marked, crypto, zlib
+let acorn
 
 export const increment = (n) => n + 1
 
@@ -34,11 +34,23 @@ export const hold = (gate) => Atomics.wait(gate, 0, 0)
 export const parse = (source) =>
   (acorn ??= require('acorn')).parse(source, { ecmaVersion: 'latest', sourceType: 'module' })
 
-export const render = (text) => (marked ??= require('marked')).parse(text)
+export const tableRow = (id) => ({ id, name: `user ${id}`, score: id * 1.37, active: id % 3 === 0 })
 
-export const hash = (bytes) => (crypto ??= require('node:crypto')).hash('sha256', bytes)
+export const table = (length) => Array.from({ length }, (_, id) => tableRow(id))
 
-export const compress = (bytes) => (zlib ??= require('node:zlib')).gzipSync(bytes)
+/** Calls an actor, `count` at a time and `rounds` times over, and then sets the cell `done`. */
+export async function relay({ actor, count, rounds, done }) {
+  let results
+  for (let round = 0; round < rounds; round++) {
+    const calls = []
+    for (let i = 0; i < count; i++) calls.push(actor.run('increment', [i]))
+    results = await Promise.all(calls)
+  }
+  Atomics.store(done, 0, 1)
+  return results
+}
+
+export function disconnect() {}
 
 export function* countTo(last) {
   for (let n = 1; n <= last; n++) yield n
@@ -47,9 +59,5 @@ export function* countTo(last) {
 export class Service {
   increment(n) {
     return increment(n)
-  }
-
-  echo(value) {
-    return value
   }
 }

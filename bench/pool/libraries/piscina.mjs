@@ -1,8 +1,10 @@
 import { move, Piscina } from 'piscina'
 
-export function open({ threads, concurrency = 1, moving }) {
+// With `moving`, this is also the threads' module, since each library has its own way to transfer a
+// result.
+export function open({ threads, concurrency = 1, moving, module = '../work.mjs' }) {
   const pool = new Piscina({
-    filename: new URL(moving ? import.meta.url : '../work.mjs', import.meta.url).href,
+    filename: new URL(moving ? import.meta.url : module, import.meta.url).href,
     name: moving ? 'echoMoving' : 'echo',
     minThreads: threads,
     maxThreads: threads,
@@ -12,7 +14,6 @@ export function open({ threads, concurrency = 1, moving }) {
     run: (name, value) => pool.run(value, { name }),
     runMoving: (name, value, transferList) => pool.run(value, { name, transferList }),
     runWithSignal: (name, value, signal) => pool.run(value, { name, signal }),
-    runWithTimeout: (name, value, ms) => pool.run(value, { name, signal: AbortSignal.timeout(ms) }),
   }
 }
 
