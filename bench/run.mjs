@@ -4,22 +4,25 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { availableParallelism, cpus } from 'node:os'
-import { fileURLToPath } from 'node:url'
+import { join, resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { parseArgs } from 'node:util'
 import { chart } from './chart.mjs'
 import { median } from './median.mjs'
-import { markdown, textHeader, textLine } from './table.mjs'
+import { markdown, NAME_WIDTH, textHeader, textLine } from './table.mjs'
 
 const USAGE = `Usage: npm run bench -- [SUITE | ROW | SUITE/ROW]... [options]
   --list         name the rows
   --rounds N     fresh processes for each library (3)
   --ours         measure wakepool alone
   --scale N      compare wakepool's cost an item at N times the size with its usual cost
+  --beside DIR   compare wakepool with another built checkout's, in alternate rounds
   --json FILE    save the results
   --from FILE    read saved results instead of measuring
-  --markdown     print the table as Markdown
-  --chart FILE   draw the ratios as SVG`
+  --markdown     print the docs' table: chosen rows, and all that wakepool loses
+  --chart FILE   draw those rows' ratios as SVG`
 
+const HERE = import.meta.dirname
 const FIRST_SUITES = ['parallel', 'pool', 'shared-map', 'tasks']
 
 /** After the first round, only this many peers go on, and only those this near to the best. */
@@ -34,6 +37,7 @@ const { values: options, positionals: wanted } = parseArgs({
     rounds: { type: 'string', default: '3' },
     ours: { type: 'boolean' },
     scale: { type: 'string' },
+    beside: { type: 'string' },
     json: { type: 'string' },
     from: { type: 'string' },
     markdown: { type: 'boolean' },
@@ -51,13 +55,12 @@ function count(option) {
   return Number(options[option])
 }
 
-const beside = (path) => new URL(path, import.meta.url)
-
-async function allRows() {
-  const suites = readdirSync(beside('.')).filter((name) => existsSync(beside(`${name}/rows.mjs`)))
+async function allRows(folder = HERE) {
+  const listOf = (suite) => join(folder, suite, 'rows.mjs')
   const rows = []
-  for (const suite of new Set([...FIRST_SUITES, ...suites])) {
-    const { default: own } = await import(beside(`${suite}/rows.mjs`))
+  for (const suite of new Set([...FIRST_SUITES, ...readdirSync(folder)])) {
+    if (!existsSync(listOf(suite))) continue
+    const { default: own } = await import(pathToFileURL(listOf(suite)))
     rows.push(...own.map((row) => ({ ...row, suite, name: `${suite}/${row.id}` })))
   }
   return rows
@@ -70,13 +73,13 @@ function select(rows) {
   return rows.filter((row) => wanted.length === 0 || wanted.some((word) => answers(row, word)))
 }
 
-function sample(row, { library, scale }) {
-  const args = [fileURLToPath(beside(`${row.suite}/measure.mjs`)), row.id, library, String(scale)]
+function sample(row, { library, scale, folder }) {
+  const args = [join(folder, row.suite, 'measure.mjs'), row.id, library, String(scale)]
   const stdio = ['ignore', 'pipe', 'inherit']
   return JSON.parse(execFileSync(process.execPath, args, { stdio, timeout: 90_000 }))
 }
 
-const entrant = (library, scale = 1) => ({ library, scale, samples: [] })
+const entrant = (library, scale = 1, folder = HERE) => ({ library, scale, folder, samples: [] })
 
 function summarise({ library, samples }) {
   const medians = Object.keys(samples[0]).map((key) => [key, median(samples.map((s) => s[key]))])
@@ -110,21 +113,49 @@ function measure(row, { rounds, scale }) {
   return { ...row, ours: usual, scaled, best, other, ratio, peers: all }
 }
 
+function otherBench() {
+  if (options.scale || options.chart) refuse('--beside goes with neither --scale nor --chart.')
+  // npm runs scripts from the package's root. INIT_CWD is where the command was typed.
+  const root = resolve(process.env.INIT_CWD ?? '', options.beside)
+  const missing = ['bench', 'dist'].find((name) => !existsSync(join(root, name)))
+  if (missing) refuse(`--beside takes a built checkout, and ${root} has no ${missing} folder.`)
+  return join(root, 'bench')
+}
+
+async function inBoth(rows, folder) {
+  const titles = new Map((await allRows(folder)).map((row) => [row.name, row.title]))
+  const both = rows.filter((row) => titles.has(row.name))
+  if (both.length === 0) refuse(`${folder} has none of those rows.`)
+  return both.map((row) => ({ ...row, theirs: { title: titles.get(row.name) } }))
+}
+
+/** Each checkout is timed by its own benchmark. They take turns to go first, as speed drifts. */
+function measureBeside(row, { rounds, beside }) {
+  const pair = [entrant('wakepool'), entrant('wakepool', 1, beside)]
+  for (let round = 0; round < rounds; round++) {
+    for (const one of round % 2 ? pair.toReversed() : pair) one.samples.push(sample(row, one))
+  }
+  const [ours, theirs] = pair.map(summarise)
+  return { ...row, ours, theirs: { ...row.theirs, ...theirs } }
+}
+
 async function measureAll() {
   const report = {
     node: process.version,
     machine: `${cpus()[0]?.model}, cores: ${availableParallelism()}, ${process.platform}`,
     rounds: count('rounds'),
     scale: options.scale && count('scale'),
+    beside: options.beside && otherBench(),
     results: [],
   }
-  const rows = select(await allRows()).filter((row) => !report.scale || row.scales !== false)
+  let rows = select(await allRows()).filter((row) => !report.scale || row.scales !== false)
+  if (report.beside) rows = await inBoth(rows, report.beside)
   // Standard output is kept for the Markdown, if that is asked for.
   const show = options.markdown ? console.error : console.log
   show(textHeader(report))
   for (const row of rows) {
     try {
-      report.results.push(measure(row, report))
+      report.results.push((report.beside ? measureBeside : measure)(row, report))
       show(textLine(report, report.results.at(-1)))
     } catch (error) {
       if (error.signal === 'SIGINT') throw error
@@ -146,7 +177,7 @@ function readSaved() {
 if (options.help) {
   console.log(USAGE)
 } else if (options.list) {
-  for (const row of select(await allRows())) console.log(row.name.padEnd(22), row.title)
+  for (const row of select(await allRows())) console.log(row.name.padEnd(NAME_WIDTH), row.title)
 } else {
   const report = options.from ? readSaved() : await measureAll()
   if (options.json) writeFileSync(options.json, `${JSON.stringify(report, null, 2)}\n`)

@@ -56,13 +56,14 @@ const heat = (rows, width, steps) => (scale) => {
 }
 
 /** Steps that each run a kernel over 0 to `length`, with `after` between them on the owner. */
-const stepped = (name, length, args, items, { pieces = 1, after = () => {} } = {}) => {
+const stepped = (kernel, length, args, items, { pieces = 1, after = () => {} } = {}) => {
+  const { name } = kernel
   const often = (step) => async (pool, threads) => {
     for (let i = 0; i < items; i++) after(await step(pool, threads))
   }
   return {
     items,
-    loop: often(() => kernels[name](0, length, ...args)),
+    loop: often(() => kernel(0, length, ...args)),
     wakepool: often((pool) => pool.split(name, length, args)),
     peer: often((pool, threads) => inRanges(pool, threads * pieces, name, length, args)),
   }
@@ -71,7 +72,7 @@ const stepped = (name, length, args, items, { pieces = 1, after = () => {} } = {
 function uneven(scale) {
   const size = 100
   const times = shared(size * size)
-  const job = stepped('escapeTimes', size, [size, times], 10 * scale, { pieces: PIECES })
+  const job = stepped(kernels.escapeTimes, size, [size, times], 10 * scale, { pieces: PIECES })
   return { ...job, reset: () => times.fill(0), output: times }
 }
 
@@ -79,7 +80,7 @@ function matrix(scale) {
   const size = 250
   const [a, b] = [1, 2].map((seed) => sharedCopy(noise(size * size, seed)))
   const product = shared(size * size)
-  const job = stepped('multiply', size, [size, a, b, product], scale)
+  const job = stepped(kernels.multiply, size, [size, a, b, product], scale)
   return { ...job, reset: () => product.fill(0), output: product }
 }
 
@@ -93,7 +94,9 @@ function bodies(scale) {
     positions.set(start)
     velocities.fill(0)
   }
-  const job = stepped('attract', start.length / 3, [positions, velocities], 20 * scale, { after })
+  const job = stepped(kernels.attract, start.length / 3, [positions, velocities], 20 * scale, {
+    after,
+  })
   return { ...job, reset, output: positions }
 }
 

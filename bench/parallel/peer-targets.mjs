@@ -1,6 +1,6 @@
 // The peers' worker module. Each function takes one argument, as some pools allow no more.
 
-import * as kernels from './kernels.mjs'
+const kernels = await import('./kernels.mjs')
 
 export const apply = ({ name, args }) => kernels[name](...args)
 

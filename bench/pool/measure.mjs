@@ -7,13 +7,21 @@ import { fileURLToPath } from 'node:url'
 import { median } from '../median.mjs'
 import { print, request } from '../request.mjs'
 import loads from './loads.mjs'
-import * as meters from './meters.mjs'
+import { cpuTime, longestStall, time, timeWhileBusy, untilQuiet, weigh } from './meters.mjs'
 import rows from './rows.mjs'
+
+const METERS = { busy: timeWhileBusy, stall: longestStall, paced: cpuTime, memory: weigh }
 
 const { row, library: name, threads, concurrency, scale } = request(rows)
 const library = row.againstItself ? 'wakepool' : name
 const plain = row.againstItself && name !== 'wakepool'
-const settings = { threads, concurrency, ...row.settings, ...(plain ? {} : row.options) }
+const settings = {
+  threads,
+  concurrency,
+  moving: row.moving,
+  actor: row.actor && name !== 'run',
+  options: plain ? {} : row.options,
+}
 
 function firstResult() {
   const script = fileURLToPath(new URL('first-result.mjs', import.meta.url))
@@ -28,9 +36,9 @@ async function measure() {
   const giveUp = () => assert.fail(`Calls are stuck. ${JSON.stringify(pool.stats?.() ?? {})}`)
   setTimeout(giveUp, 30_000 + 1000 * scale).unref()
   // With many threads, the last would otherwise still be starting when the clock does.
-  if (row.threads) await Promise.all([pool.ready?.(), meters.untilQuiet()])
+  if (row.threads) await Promise.all([pool.ready?.(), untilQuiet()])
   const load = await loads[plain ? row.plain : row.load](pool, scale)
-  return meters[row.meter ?? 'time'](load, pool, { scale, threads })
+  return (METERS[row.id] ?? time)(load, pool, { scale, threads })
 }
 
 print(await measure())

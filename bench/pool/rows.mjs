@@ -1,8 +1,8 @@
 // `must` and `goal` are the best peer's cost divided by wakepool's. `goalShare` is a share of what
 // the cores could do with no overhead. The peer `run` is wakepool's own plain `run`.
 //
-// `load` names another row's load, and `plain` the one that `run` does. `meter` is how it is
-// measured, `settings` go to each library's adapter, and `options` to wakepool's constructor.
+// `load` names another row's load, and `plain` the one that `run` does. `options` go to
+// wakepool's constructor, but not in the plain run.
 
 const LIBRARIES = ['piscina', 'tinypool', 'poolifier', 'workerpool']
 const each = (threads) => LIBRARIES.map((library) => `${library}:${threads}`)
@@ -23,7 +23,7 @@ const againstRun = { peers: ['run'], plain: 'burst', againstItself: true }
 const nearRun = { ...againstRun, must: 1 / 1.5 }
 const feature = { ...nearRun, goal: 0.9 }
 const withOptions = (options) => ({ ...feature, load: 'burst', options })
-const toActor = { ...feature, peers: ['owner'], settings: { actor: true }, goal: 1 }
+const toActor = { ...feature, peers: ['owner'], actor: true, goal: 1 }
 
 export default [
   ['burst', 'Tiny calls, thousands in flight', { must: 20, goal: 50 }],
@@ -33,7 +33,7 @@ export default [
   [
     'busy',
     'Tiny calls, one at a time, beside two busy processes',
-    { ...inTurn, load: 'serial', meter: 'timeWhileBusy', must: 4, goal: 10 },
+    { ...inTurn, load: 'serial', must: 4, goal: 10 },
   ],
   ['record', 'A small record, there and back', { must: 4, goal: 7 }],
   ['records', '1,000 records, there and back', { peers: LARGE, must: 2, goal: 3 }],
@@ -49,7 +49,7 @@ export default [
     'transfer',
     '1 MiB of bytes, transferred',
     // poolifier cannot transfer a result.
-    { ...handedOver, peers: ['piscina:1:64', 'piscina:2:64'], settings: { moving: true } },
+    { ...handedOver, peers: ['piscina:1:64', 'piscina:2:64'], moving: true },
   ],
   ['numbers', 'An array of 100,000 numbers', { ...handedOver, peers: LARGE }],
   ['port', 'Calls that carry a port', handedOver],
@@ -57,7 +57,7 @@ export default [
   [
     'stall',
     'The longest stall as 500,000 rows arrive',
-    { unit: 'ms', ...fixed, peers: ['piscina:1'], meter: 'longestStall', must: 10, goal: 30 },
+    { unit: 'ms', ...fixed, peers: ['piscina:1'], must: 10, goal: 30 },
   ],
   ['work-10us', 'Calls of about 10 µs of work', { must: 2, goalShare: 0.9 }],
   ['work-1ms', 'Calls of about 1 ms of work', { peers: each(2), must: 0.97, goalShare: 0.98 }],
@@ -71,12 +71,12 @@ export default [
   [
     'paced',
     'CPU time at one call a millisecond',
-    { ...fixed, peers: ['piscina:1', 'poolifier:1'], meter: 'cpuTime', must: 1, goal: 1.5 },
+    { ...fixed, peers: ['piscina:1', 'poolifier:1'], must: 1, goal: 1.5 },
   ],
   [
     'memory',
     'Memory for each queued call, native included',
-    { unit: 'B', peers: ['piscina:2', 'tinypool:2'], meter: 'weigh', must: 2, goal: 3 },
+    { unit: 'B', peers: ['piscina:2', 'tinypool:2'], must: 2, goal: 3 },
   ],
   [
     'crowded-burst',
@@ -86,11 +86,7 @@ export default [
   ['task', 'Tiny calls through task, against run', againstRun],
   ['map', 'Tiny items through map, against run', nearRun],
   ['stream', 'Tiny values through stream, against run', nearRun],
-  [
-    'actor',
-    'Tiny calls to an Actor, against run',
-    { ...nearRun, load: 'burst', options: { actor: true } },
-  ],
+  ['actor', 'Tiny calls to an Actor, against run', { ...nearRun, load: 'burst', actor: true }],
   ['relay', 'Tiny calls from a thread to an Actor, against the owner’s', toActor],
   ['timeout', 'Tiny calls with a timeout', nearRun],
   ['priority', 'Tiny calls with a priority', feature],

@@ -1,6 +1,6 @@
 import { Actor, all, move, runAsync, ThreadPool } from 'wakepool'
 
-export function open({ threads, moving, actor, concurrency: _, ...options }) {
+export function open({ threads, moving, actor, options }) {
   const module = new URL(moving ? import.meta.url : '../work.mjs', import.meta.url)
   const pool = actor
     ? new Actor({ module, name: 'Service' })
