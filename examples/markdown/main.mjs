@@ -7,18 +7,13 @@ import { tmpdir } from 'node:os'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { ThreadPool } from 'wakepool'
+import { showProgress } from '../progress.mjs'
 import { findMarkdown } from './find.mjs'
 import { renderFile } from './render.mjs'
 
 function skip(path, error) {
   console.error(`Skipped ${path}: ${error.message}`)
   process.exitCode = 1
-}
-
-function showProgress(done, total) {
-  const line = `${done} of ${total} files`
-  if (process.stdout.isTTY) process.stdout.write(`${line}${done < total ? '\r' : '\n'}`)
-  else if (done === total || done % Math.ceil(total / 5) === 0) console.log(line)
 }
 
 async function renderOnPool(files) {
@@ -30,7 +25,7 @@ async function renderOnPool(files) {
   for await (const result of pool.map('renderFile', files, { settle: true, timeout: 30_000 })) {
     if (result.status === 'fulfilled') pages.set(result.item, result.value)
     else skip(result.item, result.reason)
-    showProgress(++done, files.length)
+    showProgress(++done, files.length, 'files')
   }
   const ms = performance.now() - start
   console.log(`Pool of ${pool.stats().threads}: ${ms.toFixed(0)} ms, start-up included`)

@@ -3,7 +3,7 @@
 export const WIDTH = 800
 export const HEIGHT = 450
 /** Each pixel is the mean of this many rays across, and as many down. */
-const GRID = 2
+const GRID = 3
 const BOUNCES = 4
 const NEAREST = 1e-4
 
