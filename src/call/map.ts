@@ -178,7 +178,9 @@ export class MapCall extends BufferedCall implements ItemSink {
       this.#bytesTaken,
     )
     this.#acked = this.#taken
-    this.#ackAt = this.#taken + Math.ceil((Math.min(this.#limit, 2 ** 32) - this.#taken) / 4)
+    // The first result tells Rust how far ahead to read.
+    if (this.#taken > 0)
+      this.#ackAt = this.#taken + Math.ceil((Math.min(this.#limit, 2 ** 32) - this.#taken) / 4)
     this.#bytesTaken = 0
     schedulePoll()
     this.#items.read()

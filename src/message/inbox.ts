@@ -119,16 +119,23 @@ function poll(): void {
 
 /** Handles one buffer of events, and returns whether there were any. User code may enter it again. */
 function read(shouldYield: () => boolean): boolean {
-  if (frame.slices === undefined && !frame.advance()) {
-    while (!frame.filled(native.inboxRead(inbox, frame.buffer, frame.mustFit)));
-    if (!frame.advance()) return false
-  }
-  do {
+  const hadUnread = frame.hasUnread
+  if (hadUnread && !handleFrames(shouldYield)) return true
+  // The caller may have taken an unpark, so this looks at the inbox even after leftovers.
+  while (!frame.filled(native.inboxRead(inbox, frame.buffer, frame.mustFit)));
+  if (!frame.hasUnread) return hadUnread
+  handleFrames(shouldYield)
+  return true
+}
+
+/** Returns false if it stopped within a large result. */
+function handleFrames(shouldYield: () => boolean): boolean {
+  while (frame.slices !== undefined || frame.advance()) {
     const isLarge =
       frame.length > LARGE_RESULT && (frame.kind === Returned || frame.kind === Yielded)
-    if (isLarge && !decodeSlice(shouldYield)) break
+    if (isLarge && !decodeSlice(shouldYield)) return false
     handlers[frame.kind]!(frame)
-  } while (frame.advance())
+  }
   return true
 }
 

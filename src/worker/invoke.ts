@@ -13,8 +13,9 @@ import type { Target } from './targets.js'
 const { Stream } = native.CallKind
 const BLOCKING_NESTED = native.Flag.Blocking | native.Flag.Nested
 
-function needsEventLoop(call: Running): WakepoolError | undefined {
-  if ((call.flags & BLOCKING_NESTED) !== BLOCKING_NESTED) return undefined
+const isBlockedOn = (call: Running): boolean => (call.flags & BLOCKING_NESTED) === BLOCKING_NESTED
+
+function needsEventLoop(call: Running): WakepoolError {
   return new WakepoolError(
     'ERR_WAKEPOOL_NEEDS_EVENT_LOOP',
     `${JSON.stringify(call.target!.name)} gives a promise or a generator, which a blocked thread cannot finish. ` +
@@ -43,10 +44,9 @@ export function isLater(result: object): boolean {
 /** The promise of the result that such an object stands for. */
 export function drive(call: Running, later: object): Promise<unknown> {
   const isPromise = later instanceof Promise && types.isPromise(later)
-  const refusal = needsEventLoop(call)
-  if (refusal !== undefined) {
+  if (isBlockedOn(call)) {
     if (isPromise) later.catch(() => {})
-    throw refusal
+    throw needsEventLoop(call)
   }
   if (isPromise) return later
   if (typeof (later as PromiseLike<unknown>).then === 'function') return Promise.resolve(later)
@@ -67,9 +67,8 @@ async function invokeLater(call: Running, args: unknown[]): Promise<unknown> {
 
 /** Calls any target. For a stream, the result is a promise of its end. */
 export function invoke(call: Running, args: unknown[]): unknown {
-  const { value, holder } = call.target!
-  const refusal = typeof value === 'function' ? undefined : needsEventLoop(call)
-  if (refusal !== undefined) throw refusal
+  const { value, holder, wasPromised } = call.target!
+  if (isBlockedOn(call) && (typeof value !== 'function' || wasPromised)) throw needsEventLoop(call)
   const result =
     typeof value === 'function' ? Reflect.apply(value, holder, args) : invokeLater(call, args)
   return call.kind === Stream ? produce(call, result) : result

@@ -91,11 +91,11 @@ function serve(blockedIn: number, given: number | undefined): boolean {
     let result, later
     try {
       const args = readCall(call, written !== NEXT_ITEM)
-      const { value, holder } = call.target!
+      const { value, holder, wasPromised } = call.target!
       // Every call starts in the module's context, whatever the last one did to its own.
       if (around !== undefined && call.kind !== Setup && (call.flags & Nested) === 0) {
         result = rootScope.runInAsyncScope(invokeAround, undefined, around, call, args)
-      } else if (typeof value === 'function' && call.kind !== Stream) {
+      } else if (typeof value === 'function' && !wasPromised && call.kind !== Stream) {
         result = rootScope.runInAsyncScope(apply, undefined, value, holder, args)
       } else {
         result = rootScope.runInAsyncScope(invoke, undefined, call, args)

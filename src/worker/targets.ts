@@ -8,6 +8,7 @@ import { link } from './link.js'
 export class Target {
   readonly holder: Record<string, unknown> | undefined
   readonly name: string
+  wasPromised = false
   /** For an inline function, and for an export whose promise has resolved. */
   #fixed: unknown
 
@@ -29,6 +30,7 @@ export class Target {
       const message = `${JSON.stringify(this.name)} is neither a function nor a promise of one.`
       throw new WakepoolError('ERR_WAKEPOOL_NO_EXPORT', message)
     }
+    this.wasPromised = true
     return (this.#fixed = value)
   }
 

@@ -184,6 +184,7 @@ describe('a split throws only once no range is running', () => {
 
   test('after a timeout', async () => {
     const pool = makePool({ grace: Infinity })
+    await pool.ready()
     const outcome = reasonOf(pool.split('holdFirst', 4, [], { pieces: 4, timeout: 100 }))
     await pool.reaches(ARRIVED)
     expect(await staysPending(outcome, 200)).toBe(true)

@@ -185,9 +185,13 @@ impl Attach for Attachment {
             threads.want.push(thread);
             drop(threads);
             self.is_wanted.store(true, Relaxed);
-            if let Some(from) = Inbox::find(from) {
+            // The sender of shared memory may be waiting on it, so the worker's owner is asked too.
+            let owner = Inbox::find(thread).and_then(|it| it.parent()).filter(|it| {
+                self.kind == AttachmentKind::Shared && it.id() != from && self.is_on(it.id())
+            });
+            for holder in Inbox::find(from).into_iter().chain(owner) {
                 let (attachment, to) = (self.id, thread);
-                from.send(Event::Thread(ToThread::Want { attachment, to }));
+                holder.send(Event::Thread(ToThread::Want { attachment, to }));
             }
         }
         false

@@ -239,7 +239,7 @@ impl Caller {
         self.pool.with_state(|state| state.metrics.count(total, 1));
     }
 
-    /// The workers to post this shared memory to now, so that no call waits for this thread later.
+    /// The threads to post this shared memory to now, so that no call waits for this thread later.
     pub fn offer(&self, shared: &Attachment) -> Vec<ThreadId> {
         let workers = u64::from(self.pool.id()) << 32 | u64::from(self.pool.attached.load(Relaxed));
         if shared.offered_to.load(Relaxed) == workers {
@@ -247,9 +247,12 @@ impl Caller {
         }
         self.pool.with_state(|state| {
             let staying = state.workers.values().filter(|it| !it.is_leaving());
-            let lacking = staying
-                .filter_map(|it| it.inbox())
-                .filter(|it| !shared.is_on(it.id()));
+            let mut threads: Vec<_> = staying.filter_map(|it| it.inbox()).collect();
+            // The owner passes it on to threads that start later.
+            if threads.len() < state.config.threads {
+                threads.push(&state.owner);
+            }
+            let lacking = threads.into_iter().filter(|it| !shared.is_on(it.id()));
             let (offered, passed_over): (Vec<_>, Vec<_>) = lacking.partition(|it| shared.suits(it));
             if passed_over.is_empty() {
                 shared.offered_to.store(workers, Relaxed);

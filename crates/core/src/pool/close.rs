@@ -98,6 +98,10 @@ impl State {
         // A thread that is still loading has nothing to finish.
         for id in self.workers_where(|it| !it.was_ready()) {
             self.stop_worker(id, Reason::Closed);
+            // Only the owner's event loop would hear of its end.
+            if self.workers.get(&id).is_some_and(|it| it.inbox().is_none()) {
+                self.end_worker(id);
+            }
         }
         self.dismiss_all();
     }

@@ -141,6 +141,10 @@ impl Inbox {
         _ = self.parent.set(parent);
     }
 
+    pub(super) fn parent(&self) -> Option<Arc<Self>> {
+        Self::find(*self.parent.get()?)
+    }
+
     /// The next thread on the way to `to`. Only a thread and its parent share a port from the start.
     pub fn next_hop(&self, to: ThreadId) -> Option<ThreadId> {
         let mut hop = to;

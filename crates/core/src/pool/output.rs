@@ -29,10 +29,17 @@ impl Inbox {
         }
     }
 
-    /// If the owner's stream is full, sleeps for a moment and returns true.
-    /// A blocked owner's stream cannot drain, so output is buffered there instead.
+    /// Whether its stream is full, or that of a thread which it passes its output on to.
+    /// A blocked thread's stream cannot drain, so output is buffered there instead.
+    fn is_output_full(&self) -> bool {
+        !self.blocked.load(Relaxed)
+            && (self.output_full.load(Relaxed)
+                || self.parent().is_some_and(|it| it.is_output_full()))
+    }
+
+    /// If the output is full, sleeps for a moment and returns true.
     pub(super) fn wait_for_drain(&self) -> bool {
-        let waits = self.output_full.load(Relaxed) && !self.blocked.load(Relaxed);
+        let waits = self.is_output_full();
         if waits {
             std::thread::sleep(WAIT_WHILE_FULL);
         }
