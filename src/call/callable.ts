@@ -6,14 +6,40 @@ import type { Client } from './client.js'
 import { run, runSync, task } from './run.js'
 import { StreamCall } from './stream.js'
 import { calls, traceOf } from './trace.js'
-import type { ArgsThen, CallOptions, CallRest, NameIn, Result, ReturnOf, Yield } from './types.js'
+import type {
+  Allowed,
+  ArgsThen,
+  Key,
+  List,
+  Params,
+  Result,
+  Returned,
+  Target,
+  Written,
+  Yield,
+} from './inference.js'
+import type { CallOptions } from './types.js'
 
 /** A function to send as source text, where `Inline` allows one. */
-type InlineTarget<Inline, Args extends unknown[], R> = ((...args: Args) => R) & Inline
-type InlineRest<Args extends unknown[]> = ArgsThen<Args, [options: CallOptions]>
+type Fn<Inline, Args extends List, R> = Inline extends true ? (...args: Args) => R : never
+type CallRest<Exports, Nested, T, Args extends List> = ArgsThen<
+  T,
+  Params<Exports, T>,
+  Args,
+  [options?: Allowed<CallOptions, Nested>]
+>
 
-/** The calls that pools, actors and their handles share. `Inline` is `never` where only names are targets. */
-export abstract class Callable<Exports, Inline> {
+/** An untyped module fits any handle, and any module fits an untyped handle. */
+type Targets<Exports> = string extends keyof Exports ? {} : Partial<Exports>
+declare const targets: unique symbol
+
+/**
+ * The calls that pools, actors and their handles share. A target is a name in `Exports` or, where
+ * `Inline` is true, a function that captures nothing, which is sent as source text.
+ */
+export abstract class Callable<Exports, Inline, Nested = false> {
+  /** Exists only as a type, so that a handle accepts only what has its targets. */
+  declare readonly [targets]?: Targets<Exports>
   readonly #client: Client
 
   /** @internal */
@@ -23,26 +49,16 @@ export abstract class Callable<Exports, Inline> {
   }
 
   /**
-   * Runs a target on another thread. Every failure is a rejection.
+   * Runs a target on another thread. Every failure is a rejection. The target is a name or, for
+   * a pool, a function that captures nothing, which is sent as source text.
    *
    * @example
    * const html = await pool.run('render', [text], { timeout: 1000 })
    */
-  run<Name extends NameIn<Exports>>(
-    target: Name,
-    ...rest: CallRest<Exports[Name]>
-  ): Promise<Result<ReturnOf<Exports[Name]>>>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  run<Args extends unknown[], R>(
-    target: InlineTarget<Inline, Args, R>,
-    args: [...Args],
-    options?: CallOptions,
-  ): Promise<Result<R>>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  run<Args extends unknown[], R>(
-    target: InlineTarget<Inline, Args, R>,
-    ...rest: InlineRest<Args>
-  ): Promise<Result<R>>
+  run<T extends Key = [], R = unknown, Args extends List = Written<T>>(
+    target: Target<Exports, T, Fn<Inline, Args, R>>,
+    ...rest: CallRest<Exports, Nested, T, Args>
+  ): Promise<Result<Returned<Exports, T, R>>>
   run(target: unknown, args?: unknown, options?: unknown): Promise<unknown> {
     const client = this.#client
     if (!calls.hasSubscribers) return run(client, target, args, options)
@@ -58,21 +74,10 @@ export abstract class Callable<Exports, Inline> {
   }
 
   /** Runs a target on another thread, and blocks this one for its result, even if it is async. */
-  runSync<Name extends NameIn<Exports>>(
-    target: Name,
-    ...rest: CallRest<Exports[Name]>
-  ): Result<ReturnOf<Exports[Name]>>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  runSync<Args extends unknown[], R>(
-    target: InlineTarget<Inline, Args, R>,
-    args: [...Args],
-    options?: CallOptions,
-  ): Result<R>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  runSync<Args extends unknown[], R>(
-    target: InlineTarget<Inline, Args, R>,
-    ...rest: InlineRest<Args>
-  ): Result<R>
+  runSync<T extends Key = [], R = unknown, Args extends List = Written<T>>(
+    target: Target<Exports, T, Fn<Inline, Args, R>>,
+    ...rest: CallRest<Exports, Nested, T, Args>
+  ): Result<Returned<Exports, T, R>>
   runSync(target: unknown, args?: unknown, options?: unknown): unknown {
     const client = this.#client
     if (!calls.hasSubscribers) return runSync(client, target, args, options)
@@ -88,21 +93,10 @@ export abstract class Callable<Exports, Inline> {
   }
 
   /** A call as a lazy task: submitted at its first poll, and cancelled by being dropped. */
-  task<Name extends NameIn<Exports>>(
-    target: Name,
-    ...rest: CallRest<Exports[Name]>
-  ): Task<Result<ReturnOf<Exports[Name]>>>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  task<Args extends unknown[], R>(
-    target: InlineTarget<Inline, Args, R>,
-    args: [...Args],
-    options?: CallOptions,
-  ): Task<Result<R>>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  task<Args extends unknown[], R>(
-    target: InlineTarget<Inline, Args, R>,
-    ...rest: InlineRest<Args>
-  ): Task<Result<R>>
+  task<T extends Key = [], R = unknown, Args extends List = Written<T>>(
+    target: Target<Exports, T, Fn<Inline, Args, R>>,
+    ...rest: CallRest<Exports, Nested, T, Args>
+  ): Task<Result<Returned<Exports, T, R>>>
   task(target: unknown, args?: unknown, options?: unknown): Task<unknown> {
     return task(this.#client, target, args, options)
   }
@@ -111,21 +105,10 @@ export abstract class Callable<Exports, Inline> {
    * Runs a generator or async generator on another thread, and gives its values.
    * It pauses when far ahead. Leaving the loop early runs its `finally`.
    */
-  stream<Name extends NameIn<Exports>>(
-    target: Name,
-    ...rest: CallRest<Exports[Name]>
-  ): AsyncIterableIterator<Yield<ReturnOf<Exports[Name]>>>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  stream<Args extends unknown[], R>(
-    target: InlineTarget<Inline, Args, R>,
-    args: [...Args],
-    options?: CallOptions,
-  ): AsyncIterableIterator<Yield<R>>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  stream<Args extends unknown[], R>(
-    target: InlineTarget<Inline, Args, R>,
-    ...rest: InlineRest<Args>
-  ): AsyncIterableIterator<Yield<R>>
+  stream<T extends Key = [], R = unknown, Args extends List = Written<T>>(
+    target: Target<Exports, T, Fn<Inline, Args, R>>,
+    ...rest: CallRest<Exports, Nested, T, Args>
+  ): AsyncIterableIterator<Yield<Returned<Exports, T, R>>>
   stream(target: unknown, args?: unknown, options?: unknown): AsyncIterableIterator<unknown> {
     return new Results(new StreamCall(this.#client, target, args, options))
   }

@@ -11,10 +11,13 @@ import { Parallel } from './parallel.js'
 import type { Untyped } from './types.js'
 
 /** An actor, on a thread that it was sent to. */
-export class ActorHandle<Methods = Untyped> extends Callable<Methods, never> {}
+export class ActorHandle<Methods = Untyped> extends Callable<Methods, false> {}
 
-/** A pool, on a thread that it was sent to, or as `currentCall().pool` gives it. */
-export class PoolHandle<Exports = Untyped> extends Parallel<Exports> {}
+/**
+ * A pool, on a thread that it was sent to. `Nested` is true for `currentCall().pool`, whose calls
+ * take no `priority`, `main` or `key`.
+ */
+export class PoolHandle<Exports = Untyped, Nested = false> extends Parallel<Exports, Nested> {}
 
 /** By native id. */
 const clients = new Map<number, WeakRef<Client>>()

@@ -5,29 +5,67 @@ import { MapCall } from './map.js'
 import { split, splitSync } from './split.js'
 import { calls, traceOf } from './trace.js'
 import type {
-  ArgsOf,
+  Allowed,
   ArgsThen,
-  MapOptions,
+  Either,
+  Given,
+  Head,
+  Infer,
+  Key,
+  List,
   Mapped,
   NameIn,
+  NeedsNone,
+  Params,
   Result,
-  ReturnOf,
-  SplitOptions,
-} from './types.js'
+  Returned,
+  Tail,
+  Target,
+  Written,
+} from './inference.js'
+import type { MapOptions, SplitOptions } from './types.js'
 
-type Items<Item> = Iterable<Item> | AsyncIterable<Item>
-/** The type of a map's items: `never` if the target needs more than one argument. */
-type ItemOf<Args extends unknown[]> = Args extends []
-  ? unknown
-  : [Args[0]] extends Args
-    ? Args[0]
-    : never
-type AfterRange<Args extends unknown[]> = Args extends [unknown?, unknown?, ...infer Rest]
-  ? Rest
-  : Args
+/** Arrays are listed apart, since the error for a wrong item is then one line. */
+type Items<Item> = readonly Item[] | Iterable<Item> | AsyncIterable<Item>
+/** The default of `T`, for `map<Name, Item>(…)` and `map<Item, R>(…)`. */
+type WrittenName<Exports, First> = string extends First
+  ? []
+  : First extends NameIn<Exports>
+    ? First
+    : []
+/** The items that the target takes: `Item`, if it fits. */
+type ItemFor<Exports, T, Item> = [T] extends [string]
+  ? [Item] extends [Head<Params<Exports, T>>]
+    ? Item
+    : Head<Params<Exports, T>>
+  : Item
+/** A map's options, which must have `args` where the target needs more than the item. */
+type MapRest<T, Named, Args extends List, Item, Nested, Options> =
+  NeedsNone<T, Named, Args> extends true
+    ? [options?: Allowed<MapOptions<Item, Given<T, Named, Args>>, Nested> & Infer<Options>]
+    : [
+        options: Allowed<MapOptions<Item, Given<T, Named, Args>>, Nested> &
+          Infer<Options> & { args: unknown },
+      ]
+
+/** A split's target, whose first two parameters must take numbers. */
+type RangeTarget<Exports, T, Args extends List, R> = Target<
+  Exports,
+  T,
+  (start: number, end: number, ...args: Args) => R,
+  [number, number] extends [Head<Params<Exports, T>>, Head<Tail<Params<Exports, T>>>]
+    ? NameIn<Exports>
+    : 'an export, which must take (start: number, end: number)'
+>
+type SplitRest<Exports, Nested, T, Args extends List> = ArgsThen<
+  T,
+  Tail<Tail<Params<Exports, T>>>,
+  Args,
+  [options?: Allowed<SplitOptions, Nested>]
+>
 
 /** The calls that use many threads at once, which a pool and its handles share. */
-export abstract class Parallel<Exports> extends Callable<Exports, unknown> {
+export abstract class Parallel<Exports, Nested = false> extends Callable<Exports, true, Nested> {
   readonly #client: Client
 
   /** @internal */
@@ -44,20 +82,17 @@ export abstract class Parallel<Exports> extends Callable<Exports, unknown> {
    * for await (const html of pool.map('render', texts)) console.log(html)
    */
   map<
-    Name extends NameIn<Exports>,
-    Item extends ItemOf<ArgsOf<Exports[Name]>>,
-    const Options extends MapOptions = {},
+    First = unknown,
+    R = unknown,
+    const Options extends object = {},
+    T extends Key = WrittenName<Exports, First>,
+    Item = [T] extends [string] ? R : First,
+    Args extends List = [],
   >(
-    target: Name,
-    items: Items<Item>,
-    options?: Options,
-  ): AsyncIterableIterator<Mapped<Item, ReturnOf<Exports[Name]>, Options>>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  map<Item, R, const Options extends MapOptions = {}>(
-    target: (item: Item) => R,
-    items: Items<Item>,
-    options?: Options,
-  ): AsyncIterableIterator<Mapped<Item, R, Options>>
+    target: Target<Exports, T, (item: Item, ...args: Args) => R>,
+    items: Items<Either<T, ItemFor<Exports, T, Item>, Item>>,
+    ...rest: MapRest<T, Tail<Params<Exports, T>>, Args, Item, Nested, Options>
+  ): AsyncIterableIterator<Mapped<Item, Returned<Exports, T, R>, Options>>
   map(target: unknown, items: unknown, options?: unknown): AsyncIterableIterator<unknown> {
     return new Results(new MapCall(this.#client, target, items, options))
   }
@@ -69,18 +104,11 @@ export abstract class Parallel<Exports> extends Callable<Exports, unknown> {
    * @example
    * const sums = await pool.split('sum', numbers.length, [numbers])
    */
-  split<Name extends NameIn<Exports>>(
-    target: Name,
+  split<T extends Key = [], R = unknown, Args extends List = Written<T>>(
+    target: RangeTarget<Exports, T, Args, R>,
     length: number,
-    ...rest: ArgsThen<AfterRange<ArgsOf<Exports[Name]>>, [options: SplitOptions]>
-  ): Promise<Result<ReturnOf<Exports[Name]>>[]>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  split<R, Args extends unknown[] = []>(
-    target: (start: number, end: number, ...args: Args) => R,
-    length: number,
-    args?: [...Args],
-    options?: SplitOptions,
-  ): Promise<Result<R>[]>
+    ...rest: SplitRest<Exports, Nested, T, Args>
+  ): Promise<Result<Returned<Exports, T, R>>[]>
   split(target: unknown, length: unknown, args?: unknown, options?: unknown): Promise<unknown> {
     const client = this.#client
     const submit = () => split(client, target, length, args, options)
@@ -88,18 +116,11 @@ export abstract class Parallel<Exports> extends Callable<Exports, unknown> {
   }
 
   /** As `split`, but blocks. Inside a target, this thread runs ranges too. */
-  splitSync<Name extends NameIn<Exports>>(
-    target: Name,
+  splitSync<T extends Key = [], R = unknown, Args extends List = Written<T>>(
+    target: RangeTarget<Exports, T, Args, R>,
     length: number,
-    ...rest: ArgsThen<AfterRange<ArgsOf<Exports[Name]>>, [options: SplitOptions]>
-  ): Result<ReturnOf<Exports[Name]>>[]
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  splitSync<R, Args extends unknown[] = []>(
-    target: (start: number, end: number, ...args: Args) => R,
-    length: number,
-    args?: [...Args],
-    options?: SplitOptions,
-  ): Result<R>[]
+    ...rest: SplitRest<Exports, Nested, T, Args>
+  ): Result<Returned<Exports, T, R>>[]
   splitSync(target: unknown, length: unknown, args?: unknown, options?: unknown): unknown {
     const client = this.#client
     const submit = () => splitSync(client, target, length, args, options)

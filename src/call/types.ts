@@ -1,5 +1,4 @@
 import type { Transferable } from 'node:worker_threads'
-import type { Task } from '../task/index.js'
 
 /** Functions that a call may run through `currentCall()`. */
 export type MainFunctions = Readonly<Record<string, AnyFunction>>
@@ -39,9 +38,9 @@ export interface SplitOptions extends QueueOptions {
 }
 
 /** Options for `map`. */
-export interface MapOptions<Item = never> extends QueueOptions {
+export interface MapOptions<Item = unknown, Args = readonly []> extends QueueOptions {
   /** Further arguments after the item. They cross to each thread once. */
-  args?: readonly unknown[] | undefined
+  args?: Args | undefined
   /** Gives an item's `key`. */
   key?: ((item: Item) => string | number | undefined) | undefined
   /** Gives an item's `transfer`. */
@@ -73,46 +72,7 @@ export type Settled<Item, Value> =
       reason: unknown
     }
 
-type AnyFunction = (...args: never[]) => unknown
+/** Any function. */
+export type AnyFunction = (...args: never[]) => unknown
 /** The exports of a module whose type was not given. */
 export type Untyped = Record<string, (...args: unknown[]) => unknown>
-
-/** The function that an export is, or promises. */
-type FunctionOf<Export> = Extract<Awaited<Export>, AnyFunction>
-/** The names of the exports that can be called. */
-export type NameIn<Exports> = string &
-  {
-    [Name in keyof Exports]-?: [FunctionOf<Exports[Name]>] extends [never] ? never : Name
-  }[keyof Exports]
-
-/** The parameters of an export. */
-export type ArgsOf<Export> =
-  FunctionOf<Export> extends (...args: infer Args) => unknown ? Args : never
-/** What an export returns. */
-export type ReturnOf<Export> = FunctionOf<Export> extends (...args: never[]) => infer R ? R : never
-
-/** `args` may be left out only where the target needs none. */
-export type ArgsThen<Args extends unknown[], Rest extends unknown[]> = [] extends Args
-  ? [args?: Readonly<Args>, ...rest: Partial<Rest>]
-  : [args: Readonly<Args>, ...rest: Partial<Rest>]
-/** What follows the target in a call: its `args`, and its options. */
-export type CallRest<Export> = ArgsThen<ArgsOf<Export>, [options: CallOptions]>
-
-type Driven<R> = R extends Generator<unknown, infer T, never> ? T : R extends Task<infer T> ? T : R
-/** What a call gives for a target that returns `R`. */
-export type Result<R> = Driven<Awaited<R>>
-/** What a stream gives for a target that returns `R`. */
-export type Yield<R> =
-  Awaited<R> extends AsyncIterable<infer T>
-    ? T
-    : Awaited<R> extends Iterable<infer T>
-      ? Awaited<T>
-      : unknown
-/** What a map gives for each item. */
-export type Mapped<Item, R, Options> = Options extends { settle: true }
-  ? Settled<Item, Result<R>>
-  : Options extends { settle: false | undefined }
-    ? Result<R>
-    : 'settle' extends keyof Options
-      ? Result<R> | Settled<Item, Result<R>>
-      : Result<R>

@@ -2,7 +2,14 @@ import { Callable } from '../call/callable.js'
 import type { Untyped } from '../call/types.js'
 import { Control } from './control.js'
 import { actorSettings } from './options.js'
-import type { CloseOptions, CommonOptions, PoolStats, RoomOptions, StatsOptions } from './types.js'
+import type {
+  CloseOptions,
+  CommonOptions,
+  ExportName,
+  PoolStats,
+  RoomOptions,
+  StatsOptions,
+} from './types.js'
 
 type AnyClass = new (...args: never[]) => unknown
 type UntypedClasses = Record<string, new (...args: unknown[]) => Untyped>
@@ -10,7 +17,7 @@ type ClassIn<Exports> = string &
   { [Name in keyof Exports]-?: Exports[Name] extends AnyClass ? Name : never }[keyof Exports]
 
 /** The instance of a class or, for a union of classes, all of their methods. */
-type Methods<Class> = (
+export type Methods<Class> = (
   Class extends new (...args: never[]) => infer Instance ? (instance: Instance) => void : never
 ) extends (instance: infer All) => void
   ? All
@@ -35,7 +42,7 @@ type ConstructorArgs<Class> = Class extends new (...args: infer Args) => unknown
 export type ActorOptions<
   Exports = UntypedClasses,
   Name extends keyof Exports = ClassIn<Exports>,
-> = CommonOptions & {
+> = CommonOptions<ExportName<Exports>> & {
   /** The file that exports the class: a file URL, or a path from the working directory. */
   module: URL | string
 } & (Name extends unknown
@@ -60,7 +67,7 @@ export type ActorOptions<
 export class Actor<
   Exports = UntypedClasses,
   Name extends keyof Exports = ClassIn<Exports>,
-> extends Callable<Methods<Exports[Name]>, never> {
+> extends Callable<Methods<Exports[Name]>, false> {
   readonly #control: Control
 
   /** Starts the thread. `close` calls the instance's `Symbol.asyncDispose` or `Symbol.dispose`. */

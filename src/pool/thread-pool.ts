@@ -1,17 +1,20 @@
 import { Parallel } from '../call/parallel.js'
 import type {
-  ArgsOf,
   ArgsThen,
-  BroadcastOptions,
-  NameIn,
+  Key,
+  List,
+  Params,
   Result,
-  ReturnOf,
-  Untyped,
-} from '../call/types.js'
+  Returned,
+  Target,
+  Written,
+} from '../call/inference.js'
+import type { BroadcastOptions, Untyped } from '../call/types.js'
 import { poolSettings } from './options.js'
 import { Control } from './control.js'
 import type {
   CloseOptions,
+  ExportName,
   PoolStats,
   RoomOptions,
   StatsOptions,
@@ -30,28 +33,17 @@ export class ThreadPool<Exports = Untyped> extends Parallel<Exports> {
   readonly #control: Control
 
   /** A number means `{ threads }`. No thread starts until a call needs it. */
-  constructor(options?: ThreadPoolOptions | number) {
+  constructor(options?: ThreadPoolOptions<NoInfer<ExportName<Exports>>> | number) {
     const control = new Control(poolSettings(options))
     super(control.client)
     this.#control = control
   }
 
   /** Starts every thread and runs a target once on each. A thread started later does not get it. */
-  broadcast<Name extends NameIn<Exports>>(
-    target: Name,
-    ...rest: ArgsThen<ArgsOf<Exports[Name]>, [options: BroadcastOptions]>
-  ): Promise<Result<ReturnOf<Exports[Name]>>[]>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  broadcast<Args extends unknown[], R>(
-    target: (...args: Args) => R,
-    args: [...Args],
-    options?: BroadcastOptions,
-  ): Promise<Result<R>[]>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  broadcast<Args extends unknown[], R>(
-    target: (...args: Args) => R,
-    ...rest: ArgsThen<Args, [options: BroadcastOptions]>
-  ): Promise<Result<R>[]>
+  broadcast<T extends Key = [], R = unknown, Args extends List = Written<T>>(
+    target: Target<Exports, T, (...args: Args) => R>,
+    ...rest: ArgsThen<T, Params<Exports, T>, Args, [options?: BroadcastOptions]>
+  ): Promise<Result<Returned<Exports, T, R>>[]>
   broadcast(target: unknown, args?: unknown, options?: unknown): Promise<unknown[]> {
     return this.#control.broadcast(target, args, options)
   }
@@ -62,14 +54,9 @@ export class ThreadPool<Exports = Untyped> extends Parallel<Exports> {
    * @example
    * await pool.setup('connect', [config])
    */
-  setup<Name extends NameIn<Exports>>(
-    target: Name,
-    ...rest: ArgsThen<ArgsOf<Exports[Name]>, []>
-  ): Promise<void>
-  /** The same, for a function that captures nothing. It is sent as source text. */
-  setup<Args extends unknown[] = []>(
-    target: (...args: Args) => unknown,
-    args?: [...Args],
+  setup<T extends Key = [], R = unknown, Args extends List = Written<T>>(
+    target: Target<Exports, T, (...args: Args) => R>,
+    ...rest: ArgsThen<T, Params<Exports, T>, Args, []>
   ): Promise<void>
   setup(target: unknown, args?: unknown): Promise<void> {
     return this.#control.setup(target, args)

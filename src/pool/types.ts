@@ -1,8 +1,19 @@
 import type { ResourceLimits, WorkerOptions } from 'node:worker_threads'
+import type { NameIn } from '../call/inference.js'
 import type { MainFunctions } from '../call/types.js'
 
+/** Marks a name from options that were typed without a module, so that a typed pool takes them. */
+interface Unchecked {
+  /** Never present. */
+  unchecked?: never
+}
+/** What an option that names an export may be. */
+export type ExportName<Exports> =
+  | (string extends keyof Exports ? string : NameIn<Exports>)
+  | Unchecked
+
 /** The options that a pool and an actor share. */
-export interface CommonOptions {
+export interface CommonOptions<Name> {
   /** Calls in flight on one thread. Above 1, a call that is suspended lets another run. */
   concurrency?: number | undefined
   /** Calls that may wait beyond those in flight. One more fails with `QUEUE_FULL`. Default: no limit. */
@@ -14,7 +25,7 @@ export interface CommonOptions {
   /** Runs at each call, in the caller's context. Its value becomes `currentCall().context`. */
   context?: (() => unknown) | undefined
   /** The name of an export, which is called as `around(next)` in place of each target. */
-  around?: string | undefined
+  around?: Name | undefined
   /** As `name` is for `Worker`. */
   threadName?: string | undefined
   /** As for `Worker`. */
@@ -31,8 +42,11 @@ export interface CommonOptions {
   resourceLimits?: ResourceLimits | undefined
 }
 
-/** Options for a pool. `concurrency` defaults to 1, and `grace` to 1000. */
-export interface ThreadPoolOptions extends CommonOptions {
+/**
+ * Options for a pool. `concurrency` defaults to 1, and `grace` to 1000. `Name` is what `teardown`
+ * and `around` may be.
+ */
+export interface ThreadPoolOptions<Name = string & Unchecked> extends CommonOptions<Name> {
   /** The file whose exports the threads run: a file URL, or a path from the working directory. */
   module?: URL | string | undefined
   /** The most threads, from 1 to 1024. Default: the CPUs that this process may use. */
@@ -42,7 +56,7 @@ export interface ThreadPoolOptions extends CommonOptions {
   /** Threads that `idleTimeout` spares. Default: 0. */
   minThreads?: number | undefined
   /** The name of an export, which each thread awaits before any orderly end. */
-  teardown?: string | undefined
+  teardown?: Name | undefined
   /** When a thread is replaced by a fresh one. */
   recycle?:
     | {

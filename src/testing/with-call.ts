@@ -1,4 +1,3 @@
-import type { PoolHandle } from '../call/handle.js'
 import type { MainFunctions } from '../call/types.js'
 import { checkFunction, checkObject, checkOptions, checkSignal } from '../check.js'
 import { checkMain } from '../call/options.js'
@@ -56,7 +55,7 @@ export function withCall<T>(options: WithCallOptions, fn: () => T): T {
     mainSync,
     context,
     target: fn.name,
-    pool: pool as PoolHandle,
+    pool: pool as CurrentCall['pool'],
   }
   return standingIn(call, fn)
 }

@@ -21,7 +21,7 @@ export interface CurrentCall<Exports = Untyped> {
   /** The target's name. */
   readonly target: string
   /** Makes calls that are nested in this one. An actor, a set-up and a teardown have none. */
-  readonly pool: PoolHandle<Exports>
+  readonly pool: PoolHandle<Exports, true>
 }
 
 /** What runs the tasks of one copy of this package. */

@@ -1,7 +1,15 @@
 // Checked, never run. Each expected error shows that a type has not decayed to `any`.
 
-import { all, FakeSource, runTask, ThreadPool, WakepoolError } from 'wakepool'
-import { explore } from 'wakepool/testing'
+import {
+  all,
+  currentCall,
+  FakeSource,
+  type PoolHandle,
+  runTask,
+  ThreadPool,
+  WakepoolError,
+} from 'wakepool'
+import { explore, withCall } from 'wakepool/testing'
 
 export async function uses(): Promise<unknown> {
   const pool = new ThreadPool<{ add(a: number, b: number): number }>({ module: 'work.js' })
@@ -13,6 +21,11 @@ export async function uses(): Promise<unknown> {
   // @ts-expect-error
   await pool.run('subtract', [1, 2])
   const inline: string = pool.runSync((n: number) => String(n), [1])
+  const handle: PoolHandle<{ add(a: number, b: number): number }> = pool
+  const sums: number[] = await handle.split('add', 10)
+  const mapped: AsyncIterable<number> = handle.map('add', sums, { args: [1], key: (n) => n % 2 })
+  // @ts-expect-error
+  withCall({ pool }, () => currentCall().pool.run('add', [1, 2], { priority: 'high' }))
 
   const both: [string, number] = runTask(function* () {
     return yield* all([new FakeSource({ remaining: 1, name: 'disk' }), pool.task('add', [1, 2])])
@@ -24,5 +37,5 @@ export async function uses(): Promise<unknown> {
   })
   // @ts-expect-error
   const error = new WakepoolError('ERR_OTHER', '')
-  return [sum, inline, both, runs, error]
+  return [sum, inline, mapped, both, runs, error]
 }
