@@ -4,9 +4,10 @@
 import { WakepoolError } from '../errors.js'
 import { native } from '../native.js'
 import type { Simulation } from '../task/index.js'
-import { Stop } from './binding.js'
 import { seededRandom } from './random.js'
 import type { TraceEvent } from './types.js'
+
+const Stop = native.ExplorerStop
 
 export const UNCONTROLLED =
   'Real I/O, and timer functions captured before the run, are not controlled: ' +

@@ -4,7 +4,6 @@ import { types } from 'node:util'
 import { setImmediate } from '../clock.js'
 import { native } from '../native.js'
 import { isTask, runAsync } from '../task/index.js'
-import { Progress } from './binding.js'
 import { current, enter, leave } from './current.js'
 import { Execution } from './execution.js'
 import { replaceGlobals } from './globals.js'
@@ -12,6 +11,8 @@ import { raceError } from './report.js'
 import { makeSim } from './sim.js'
 import { takeTurns } from './turns.js'
 import type { Body, Exploration } from './types.js'
+
+const Progress = native.ExplorerProgress
 
 /** Settles when all the sessions so far have. */
 let previous: Promise<unknown> = Promise.resolve()
