@@ -119,3 +119,18 @@ export function poolOf<Exports>(options: ThreadPoolOptions) {
   return new ThreadPool<Exports>(options)
 }
 export interface MoreOptions extends ThreadPoolOptions, MapOptions {}
+
+same<AsyncIterableIterator<number>>()(pool.map(parseInt, new Set(['1'])))
+same<AsyncIterableIterator<number>>()(pool.map(Math.max, numbers, { settle: false }))
+same<AsyncIterableIterator<string>>()(pool.map('greet', pool.stream('lines', ['a'])))
+same<AsyncIterableIterator<number>>()(pool.map((n) => n + 1, pair))
+same<AsyncIterableIterator<string>>()(pool.map('greet', []))
+same<AsyncIterableIterator<string>>()(pool.map('greet', loose))
+same<{}>()(pool.runSync(() => ({})))
+same<any>()(pool.runSync(JSON.parse, ['1']))
+export function greetAll<Text extends string>(texts: Text[], text: Text) {
+  return [pool.map('greet', texts), pool.run('greet', [text])]
+}
+export function count<N extends number>(target: () => N): Promise<number> {
+  return pool.run(target)
+}
