@@ -110,7 +110,7 @@ pub fn owner_exited(
     length: u32,
     #[napi(ts_arg_type = "ArrayBuffer")] thrown: Memory,
 ) -> Result<()> {
-    let thrown = Some(stage::payload(flags, thrown, length)?).filter(|_| length > 0);
+    let thrown = (length > 0).then_some(stage::payload(flags, thrown, length)?);
     with(owner, |owner| owner.exited(worker, code, thrown))
 }
 

@@ -14,6 +14,7 @@ use crate::{blobs, natives};
 
 /// The bits of the `flags` that go with a payload.
 #[napi]
+#[derive(Clone, Copy)]
 pub enum Flag {
     /// The staged extras are this payload's.
     Extras = 1,

@@ -246,7 +246,7 @@ pub fn worker_report(
     length: u32,
     #[napi(ts_arg_type = "ArrayBuffer")] thrown: Memory,
 ) -> Result<()> {
-    let thrown = Some(stage::payload(flags, thrown, length)?).filter(|_| length > 0);
+    let thrown = (length > 0).then_some(stage::payload(flags, thrown, length)?);
     with(worker, |it| it.handle.report(code, thrown))
 }
 

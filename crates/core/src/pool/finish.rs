@@ -39,7 +39,7 @@ impl State {
         }
         let Some(running) = self.end(id) else { return };
         if !running.is_live() {
-            let clean_up_error = Some(value).filter(|_| outcome == Outcome::Cancelled);
+            let clean_up_error = (outcome == Outcome::Cancelled).then_some(value);
             return self.release(id, running, clean_up_error);
         }
         let (header, part, size) = (running.header, running.part, value.size());
