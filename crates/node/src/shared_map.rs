@@ -181,7 +181,8 @@ pub fn shared_map_get(
 ) -> Result<f64> {
     let key = start(key, key_length)?;
     // SAFETY: no JavaScript runs meanwhile, and `out` is neither shared nor the key's buffer.
-    let (head, rest) = unsafe { out.as_mut() }.split_at_mut(VERSION_BYTES);
+    let parts = unsafe { out.as_mut() }.split_at_mut_checked(VERSION_BYTES);
+    let (head, rest) = parts.ok_or_else(|| Error::from_reason("no room for the version"))?;
     let Some((version, length)) = with_local(id, |local| local.map.get(key, rest))? else {
         return Ok(0.0);
     };
