@@ -294,6 +294,8 @@ impl Items {
 
     /// Sizes the next batches by the time that `count` items have just taken.
     pub fn measure(&mut self, count: u64, time: Duration) {
+        // A model checker must get the same answer each time.
+        let time = if cfg!(loom) { Duration::ZERO } else { time };
         let fitting = BATCH_TIME.as_nanos() * u128::from(count) / time.as_nanos().max(1);
         self.batch_size = self
             .batch_size

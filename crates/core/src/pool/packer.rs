@@ -88,7 +88,8 @@ impl Packer {
         if !goes_alone {
             pack.items.push(bytes);
         }
-        let is_due = inner.last_sent.is_none_or(|sent| now >= sent + SEND_EVERY);
+        // A model checker must get the same answer each time.
+        let is_due = (inner.last_sent).is_none_or(|sent| !cfg!(loom) && now >= sent + SEND_EVERY);
         if goes_alone || is_due || pack.items.payload.bytes.len() > MAX_BYTES {
             inner.last_sent = Some(now);
             return Ok(self.send(inner));
