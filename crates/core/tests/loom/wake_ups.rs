@@ -54,13 +54,13 @@ fn two_slots(threads: usize) -> Model {
         concurrency: 2,
         ..config(threads)
     };
-    Model::new(config, first_needs_second()).warm()
+    Model::new(config, first_needs_second())
 }
 
 #[test]
 fn a_call_gets_a_free_slot() {
     model(3, || {
-        let mut pool = two_slots(1);
+        let mut pool = two_slots(1).warm();
         pool.submit(3);
         pool.submit(2);
         pool.wait_for(&[2]);
@@ -71,15 +71,18 @@ fn a_call_gets_a_free_slot() {
 
 #[test]
 fn a_call_gets_a_free_slot_when_the_free_thread_takes_a_keyed_call_instead() {
-    model(2, || {
-        let mut pool = two_slots(2);
-        submit(&pool, 3, Priority::High, Some(0));
-        submit(&pool, 1, Priority::High, Some(1));
-        pool.submit(2);
-        pool.wait_for(&[1, 2]);
-        pool.abort(3);
-        pool.clean_up();
-    });
+    for is_warm in [false, true] {
+        model(2, move || {
+            let pool = two_slots(2);
+            let mut pool = if is_warm { pool.warm() } else { pool };
+            submit(&pool, 3, Priority::High, Some(0));
+            submit(&pool, 1, Priority::High, Some(1));
+            pool.submit(2);
+            pool.wait_for(&[1, 2]);
+            pool.abort(3);
+            pool.clean_up();
+        });
+    }
 }
 
 #[test]
