@@ -85,14 +85,19 @@ impl State {
         };
         (worker.poll.blocked_in, worker.poll.missed_checks) = (blocked_in, 0);
         let has_chores = !(worker.poll.overdue.is_empty() && worker.poll.resumes.is_empty());
+        let was_free = worker.slots.used() == 0;
         let was_unparked = worker.poll.idle.is_some() && self.leave_idle(id);
         if has_chores && blocked_in.is_none() {
             self.release_overdue(id);
             self.resume_in_turn(id);
         }
         let (next, lane) = self.find_work(id);
-        // The unpark may have been for a shared call, which another worker must then take.
-        if was_unparked && !matches!(lane, Some(Lane::Shared(_))) && !matches!(next, Next::BackOff)
+        // A shared call may have been left for this worker, and another must then take it.
+        let was_counted_on =
+            was_unparked || (was_free && lane.is_some() && self.queue.shared_len() > 0);
+        if was_counted_on
+            && !matches!(lane, Some(Lane::Shared(_)))
+            && !matches!(next, Next::BackOff)
         {
             self.pass_on(id);
         }

@@ -76,8 +76,10 @@ fn a_call_gets_a_free_slot_when_the_free_thread_takes_a_keyed_call_instead() {
             let pool = two_slots(2);
             let mut pool = if is_warm { pool.warm() } else { pool };
             submit(&pool, 3, Priority::High, Some(0));
-            submit(&pool, 1, Priority::High, Some(1));
+            pool.owner().ready(100).unwrap();
             pool.submit(2);
+            pool.poll();
+            submit(&pool, 1, Priority::High, Some(1));
             pool.wait_for(&[1, 2]);
             pool.abort(3);
             pool.clean_up();
