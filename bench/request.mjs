@@ -12,7 +12,7 @@ export function request(rows) {
   const scale = Number(size)
   assert(Number.isInteger(scale) && scale > 0, 'The scale must be a whole number above 0')
   const [library, ...numbers] = variant.split(':')
-  const [threads = row.threads, concurrency] = numbers.map(Number)
+  const [threads, concurrency] = numbers.map(Number)
   return { row, library, threads, concurrency, scale }
 }
 

@@ -25,7 +25,7 @@ const USAGE = `Usage: npm run bench -- [SUITE | ROW | SUITE/ROW]... [options]
 const HERE = import.meta.dirname
 const FIRST_SUITES = ['parallel', 'pool', 'shared-map', 'tasks']
 
-/** After the first round, only this many peers go on, and only those this near to the best. */
+/** This many peers go on to the second round, if they are this near to the best. Then one does. */
 const CONTENDERS = 2
 const NEAR = 1.4
 
@@ -88,11 +88,11 @@ function summarise({ library, samples }) {
 
 const byCost = (a, b) => summarise(a).cost - summarise(b).cost
 
-/** The entrants that go on after the first round. */
+/** The entrants that go on to the next round. */
 function nearBest(entrants, most) {
   const sorted = entrants.toSorted(byCost)
-  const limit = sorted[0]?.samples[0].cost * NEAR
-  return sorted.filter((one) => one.samples[0].cost <= limit).slice(0, most)
+  const near = (one) => summarise(one).cost <= summarise(sorted[0]).cost * NEAR
+  return sorted.filter((one, index) => index === 0 || near(one)).slice(0, most)
 }
 
 /** `peers` are the row's yardstick. The best of its `others` is only shown beside that. */
@@ -103,10 +103,11 @@ function measure(row, { rounds, scale }) {
   let [contenders, shown] = [peers, others]
   for (let round = 0; round < rounds; round++) {
     for (const one of [...ours, ...contenders, ...shown]) one.samples.push(sample(row, one))
-    if (round === 0) [contenders, shown] = [nearBest(peers, CONTENDERS), nearBest(others, 1)]
+    contenders = nearBest(contenders, round === 0 ? CONTENDERS : 1)
+    shown = nearBest(shown, 1)
   }
   const [usual, scaled] = ours.map(summarise)
-  const [best] = contenders.toSorted(byCost).map(summarise)
+  const [best] = contenders.map(summarise)
   const [other] = shown.map(summarise)
   const ratio = best && best.cost / usual.cost
   const all = [...peers, ...others].map(summarise)

@@ -6,8 +6,8 @@ import { print, request } from '../request.mjs'
 import { cold } from './cold.mjs'
 import rows from './rows.mjs'
 
-const WARM_UP_MS = 400
-const MEASURE_MS = 400
+const WARM_UP_MS = 300
+const MEASURE_MS = 300
 
 const { row, library, threads, concurrency, scale } = request(rows)
 const here = (name) => new URL(name, import.meta.url).href

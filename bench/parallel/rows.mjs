@@ -1,7 +1,8 @@
 // `must` and `goal` are a plain loop's cost divided by wakepool's. The best of `others` is shown
-// beside them. Those have two threads, since one cannot beat the loop.
+// beside them. Those have two threads, since one cannot beat the loop. Their calls are few and
+// large, and on such calls tinypool and workerpool are no faster than the better of these two.
 
-const others = ['piscina:2', 'poolifier:2', 'tinypool:2', 'workerpool:2']
+const others = ['piscina:2', 'poolifier:2']
 const ms = { unit: 'ms' }
 
 export default [

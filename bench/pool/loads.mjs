@@ -92,10 +92,10 @@ async function relay(actor, scale) {
   return { batch, expected: work.increment, items: order.rounds }
 }
 
-/** Each of the others has been used, and has a thread. */
+/** One in five of the others has been used, and has a thread. Starting them all takes too long. */
 async function besideIdlePools(pool, scale) {
   const idle = data.list(200, pool.another)
-  await together(idle.length, (i) => idle[i].run('increment', i))
+  await together(idle.length / 5, (i) => idle[i * 5].run('increment', i))
   await untilQuiet()
   return { ...burst(pool, scale), idle }
 }

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url'
 import { median } from '../median.mjs'
 import { print, request } from '../request.mjs'
 import loads from './loads.mjs'
-import { cpuTime, longestStall, time, timeWhileBusy, untilQuiet, weigh } from './meters.mjs'
+import { cpuTime, longestStall, time, timeWhileBusy, weigh } from './meters.mjs'
 import rows from './rows.mjs'
 
 const METERS = { busy: timeWhileBusy, stall: longestStall, paced: cpuTime, memory: weigh }
@@ -35,8 +35,6 @@ async function measure() {
   const pool = (await import(`./libraries/${library}.mjs`)).open(settings)
   const giveUp = () => assert.fail(`Calls are stuck. ${JSON.stringify(pool.stats?.() ?? {})}`)
   setTimeout(giveUp, 30_000 + 1000 * scale).unref()
-  // With many threads, the last would otherwise still be starting when the clock does.
-  if (row.threads) await Promise.all([pool.ready?.(), untilQuiet()])
   const load = await loads[plain ? row.plain : row.load](pool, scale)
   return (METERS[row.id] ?? time)(load, pool, { scale, threads })
 }

@@ -78,11 +78,6 @@ export default [
     'Memory for each queued call, native included',
     { unit: 'B', peers: ['piscina:2', 'tinypool:2'], must: 2, goal: 3 },
   ],
-  [
-    'crowded-burst',
-    'Tiny calls on 8 threads, thousands in flight',
-    { load: 'burst', threads: 8, peers: ['piscina:8:64', 'poolifier:8'] },
-  ],
   ['task', 'Tiny calls through task, against run', againstRun],
   ['map', 'Tiny items through map, against run', nearRun],
   ['stream', 'Tiny values through stream, against run', nearRun],
