@@ -332,7 +332,7 @@ impl Execution {
     }
 
     fn pass_time(&mut self, ms: i64) {
-        self.state.now += ms.clamp(0, END_OF_TIME - self.now());
+        self.state.now += ms.min(END_OF_TIME - self.now()).max(0);
         self.state.retimed |= self.events.pending_io > 0;
     }
 
