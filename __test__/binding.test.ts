@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { script } from '../test/pool/helpers'
 
-test.each([1, 2, 3])('no export crashes or panics on seeded nonsense (seed %i)', async (seed) => {
+test.each([4, 7, 16])('no export crashes or panics on seeded nonsense (seed %i)', async (seed) => {
   const source = `process.argv[1] = '${seed}'; await import('./__test__/nonsense.mjs')`
   const { status, stdout, stderr } = await script(source, ['--max-old-space-size=256'], '')
   // A panic that is caught still writes to stderr.

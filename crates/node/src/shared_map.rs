@@ -132,7 +132,7 @@ pub fn shared_map_open(env: &Env, object: Object, id: Option<u32>) -> Result<u32
     let id = id.unwrap_or_else(|| natives::register(&map));
     let (env, data, mut reference) = (env.raw(), without_provenance_mut(id as usize), null_mut());
     // SAFETY: the environment and the object are live, and `finalize` reads `data` as a number.
-    check_status!(unsafe {
+    let status = unsafe {
         sys::napi_add_finalizer(
             env,
             object.raw(),
@@ -141,7 +141,8 @@ pub fn shared_map_open(env: &Env, object: Object, id: Option<u32>) -> Result<u32
             null_mut(),
             &mut reference,
         )
-    })?;
+    };
+    check_status!(status, "expected an object")?;
     let mut local = Local {
         map,
         env,

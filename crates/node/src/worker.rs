@@ -115,7 +115,12 @@ impl Worker {
 /// Makes this thread a pool's worker until it ends. `null` if the pool no longer wants it.
 #[napi(catch_unwind)]
 pub fn worker_attach(env: &Env, inbox: u32, pool: u32, id: u32) -> Result<Option<u32>> {
-    let Some(handle) = WorkerHandle::attach(find_pool(pool)?, id, receiver(inbox)?) else {
+    let (pool, receiver) = (find_pool(pool)?, receiver(inbox)?);
+    // Otherwise a thread could be its own ancestor, and `next_hop` would never return.
+    if receiver.inbox().id() <= pool.owner() {
+        return Err(invalid("a worker's inbox must be newer than its owner's"));
+    }
+    let Some(handle) = WorkerHandle::attach(pool, id, receiver) else {
         return Ok(None);
     };
     // A hook runs however the thread ends, even when no JavaScript can, and needs no other thread.
