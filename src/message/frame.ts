@@ -68,7 +68,9 @@ export class Frame implements Source {
   }
 
   field(index: number): number {
-    return this.#numbers[this.#fields + index]!
+    const number = this.#numbers[this.#fields + index]!
+    // V8 would box a small integer from this array, and slow down whatever code it reaches.
+    return (number | 0) === number ? number | 0 : number
   }
 
   /** The payload's value. An empty payload is `undefined`. */

@@ -8,14 +8,14 @@ use std::time::Duration;
 use super::injector::{Injector, Unparks, WorkerId};
 
 /// A job that takes less than this gains nothing from a second worker.
-pub(super) const TINY: Duration = Duration::from_micros(1);
+pub(super) const TINY: Duration = Duration::from_micros(2);
 /// A job waits for two of these at most while a worker is free. `thread::sleep` keeps to so
 /// short a time on Windows too, which a timed wait on a condition variable does not.
 pub(super) const INTERVAL: Duration = Duration::from_micros(400);
 /// The tiny jobs in a row after which a worker backs off.
 const STREAK: u32 = 16;
 /// The lead has fallen behind if it takes fewer jobs in an interval, and some wait.
-const JOBS_PER_INTERVAL: u64 = 300;
+const JOBS_PER_INTERVAL: u64 = 200;
 /// Bursts come with gaps, so this many quiet intervals in a row do not end the backoff.
 const QUIET_INTERVALS: u32 = 3;
 

@@ -1,6 +1,5 @@
 //! A call's end, and its outcome's way to the caller.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,8 +13,10 @@ use super::stats::Stats;
 use super::worker::Worker;
 
 /// While a deep queue of such calls drains, waking the caller for each result keeps taking a core
-/// from a worker. Tiny calls are left out: their caller is the bottleneck, and never sleeps.
-const SHORT: Range<Duration> = TINY..Duration::from_micros(250);
+/// from a worker.
+const SHORT: Duration = Duration::from_micros(250);
+/// A caller of tiny calls has as much to do as their worker, so it must not be left to sleep.
+const MAX_TINY_RESULTS: u64 = 32;
 /// The longest that such a result waits.
 pub(super) const ANNOUNCE_WITHIN: Duration = Duration::from_millis(1);
 /// The calls that must wait for results to be held back, and how many more for each result.
@@ -104,7 +105,8 @@ impl State {
     #[inline]
     pub fn deliver(&mut self, caller: ThreadId, header: Header, event: ToCaller, pace: Pace) {
         let held_back = self.unannounced_results + pace.results;
-        let can_wait = SHORT.contains(&pace.time)
+        let can_wait = pace.time < SHORT
+ && (pace.time >= TINY || held_back < MAX_TINY_RESULTS)
             && held_back * WAITING_PER_RESULT + DEEP_QUEUE < pace.waiting
             && !(header.blocking || header.priority == Priority::High);
         self.send_to_caller(caller, header.id, event, !can_wait);

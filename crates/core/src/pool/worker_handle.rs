@@ -105,7 +105,10 @@ impl WorkerHandle {
             let may_take = blocked_in.is_some() || self.receiver.may_take_call(now);
             let next = self.pool.with_state_at(now, |state| {
                 change.take().into_iter().for_each(|change| change(state));
-                may_take.then(|| state.take(self.id, blocked_in))
+                // With no call to take, it joins the idle list even after its time slice.
+                // Otherwise the next call would wake a second worker.
+                let is_idle = |state: &mut State| state.queue.is_empty() && !state.drain();
+                (may_take || is_idle(state)).then(|| state.take(self.id, blocked_in))
             });
             match next {
                 Some(Next::Start(mut start)) => {
