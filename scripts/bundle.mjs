@@ -13,7 +13,7 @@ const groups = [
   // Every thread.
   {
     name: 'shared',
-    test: /src[\\/]((codec|message|wire)[\\/]|task.task\.ts|worker.current\.ts|(?!index\.)[\w-]+\.m?ts)/,
+    test: /src[\\/]((codec|message)[\\/]|task.task\.ts|worker.current\.ts|(?!index\.)[\w-]+\.m?ts)/,
   },
   // Only a thread that imports the package. The rest of `worker/` goes in the worker's script.
   { name: 'runtime', test: /src[\\/](pool|call|task)[\\/]/ },

@@ -6,7 +6,7 @@ import { print, request } from '../request.mjs'
 import { cold } from './cold.mjs'
 import rows from './rows.mjs'
 
-const WARM_UP_MS = 300
+const WARM_UP_MS = 900
 const MEASURE_MS = 300
 
 const { row, library, threads, concurrency, scale } = request(rows)

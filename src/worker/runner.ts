@@ -134,13 +134,21 @@ function readCall(call: Running, isFirstItem: boolean): unknown[] {
     | undefined
   const shared = flags & SharesArgs ? sharedArgs.get(frame.field(GROUP))! : undefined
   if (shared !== undefined && !('args' in shared)) throw shared.error
-  const args = kind === Split ? [frame.field(FIRST), frame.field(END), ...shared!.args] : own
+  const args = kind === Split ? rangeArgs(shared!.args) : own
   if (args === undefined)
     throw new RangeError("There is no memory for this thread's copy of the arguments")
   const text = flags & TargetText ? (args.pop() as string) : undefined
   if (flags & Context) call.context = { value: args.pop() }
   call.target = text === undefined ? targets.get(frame.field(TARGET)) : targets.parse(text)
   return kind === MapItem && shared !== undefined ? [args[0], ...shared.args] : args
+}
+
+/** In an array of nothing but numbers, V8 would box the bounds, which slows the target's loop. */
+function rangeArgs(shared: unknown[]): unknown[] {
+  const args = [undefined, undefined, ...shared]
+  args[0] = frame.field(FIRST)
+  args[1] = frame.field(END)
+  return args
 }
 
 /** `undefined` if the value is the call's result as it is. */

@@ -10,7 +10,7 @@ const WAYS = {
   here: (map) => fill(map, 10),
   async run(map) {
     await pool.run('fill', [map, 10])
-      },
+  },
   runSync: (map) => pool.runSync('fill', [map, 10]),
   clear(map) {
     kept.push(map)

@@ -18,6 +18,7 @@ pub mod raw;
 pub mod shared_map;
 mod spares;
 pub mod stage;
+pub mod stats;
 pub mod task;
 mod task_buffer;
 mod threadsafe;

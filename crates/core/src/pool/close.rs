@@ -37,6 +37,7 @@ impl State {
         self.wants_room = false;
         let closing = self.closing.get_or_insert_default();
         let when = match how {
+            _ if closing.exit_when == ExitWhen::Now => ExitWhen::Now,
             Close::Collected => ExitWhen::Idle,
             Close::Force | Close::OwnerExiting => ExitWhen::Now,
             _ => ExitWhen::StreamsEnd,
@@ -79,7 +80,7 @@ impl State {
     fn force_close(&mut self) {
         self.closing
             .iter_mut()
-            .for_each(|it| (it.dismissed, it.force_at) = (true, None));
+            .for_each(|it| (it.dismissed, it.force_at, it.exit_when) = (true, None, ExitWhen::Now));
         let busy = self.workers_where(|it| it.slots.calls() > 0);
         self.cancel_where(|_| true, &Cause::Closed);
         busy.into_iter()

@@ -35,6 +35,7 @@ pub(super) struct Pace {
 impl State {
     #[inline]
     pub fn finish(&mut self, id: CallId, outcome: Outcome, value: Payload) {
+        // The parts of a map or a split have negative ids.
         if id < 0 {
             self.finish_batch(id);
         }
@@ -106,7 +107,7 @@ impl State {
     pub fn deliver(&mut self, caller: ThreadId, header: Header, event: ToCaller, pace: Pace) {
         let held_back = self.unannounced_results + pace.results;
         let can_wait = pace.time < SHORT
- && (pace.time >= TINY || held_back < MAX_TINY_RESULTS)
+            && (pace.time >= TINY || held_back < MAX_TINY_RESULTS)
             && held_back * WAITING_PER_RESULT + DEEP_QUEUE < pace.waiting
             && !(header.blocking || header.priority == Priority::High);
         self.send_to_caller(caller, header.id, event, !can_wait);

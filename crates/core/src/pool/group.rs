@@ -21,7 +21,7 @@ use super::running::MAX_BYTES_AHEAD;
 const FIRST_ITEMS_AHEAD: u64 = 64;
 /// A split's default. A nested one has fewer, because it often takes only microseconds.
 const RANGES_PER_THREAD: u64 = 16;
-const NESTED_RANGES_PER_THREAD: u64 = 4;
+const NESTED_RANGES_PER_THREAD: u64 = 2;
 
 /// What a caller asks for.
 #[derive(Clone, Copy)]
