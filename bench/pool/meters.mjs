@@ -8,7 +8,7 @@ import { setImmediate, setTimeout } from 'node:timers/promises'
 import v8 from 'node:v8'
 import vm from 'node:vm'
 
-const WARM_UP_MS = 350
+const WARM_UP_MS = 500
 const MEASURE_MS = 250
 const PACED_MS = 700
 const BUSY_MS = 500

@@ -49,8 +49,21 @@ function isTransferable(item: unknown): boolean {
 
 /** Clones port values now, so that they can be posted later. This is what detaches. */
 export function clonePortValues({ values, transfer }: PortValues): PortValues {
-  const clones = clone(values, transfer)
+  const clones = moveLoneBuffer(values, transfer) ?? clone(values, transfer)
   return { values: clones, transfer: clones.slice(0, transfer.length) as Transferable[] }
+}
+
+/** The usual transfer needs no port. With two buffers, a refusal could leave one of them detached. */
+function moveLoneBuffer(values: unknown[], transfer: Transferable[]): unknown[] | undefined {
+  const [buffer, ...rest] = values
+  if (transfer.length !== 1 || !types.isArrayBuffer(buffer)) return undefined
+  if (rest.some((value) => typeof value === 'object')) return undefined
+  try {
+    return [ArrayBuffer.prototype.transfer.call(buffer), ...rest]
+  } catch {
+    // A port refuses it too, with the error that users expect.
+    return undefined
+  }
 }
 
 /** Posts what `clonePortValues` gave. */

@@ -1,6 +1,5 @@
 // Fills maps with 1,000 MB in all, and prints the most megabytes that the process took.
 
-import assert from 'node:assert/strict'
 import { SharedMap, ThreadPool } from 'wakepool'
 import { fill } from './work.mjs'
 
