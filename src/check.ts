@@ -74,9 +74,11 @@ export function checkArgs(args: unknown): readonly unknown[] {
 /** Goes by shape, since test runners bring an `AbortSignal` class of their own. */
 export function checkSignal(name: string, value: unknown): AbortSignal {
   const signal = value as AbortSignal | null | undefined
-  if (typeof signal?.aborted === 'boolean' && typeof signal.addEventListener === 'function') {
-    return signal
-  }
+  const isSignal =
+    typeof signal?.aborted === 'boolean' &&
+    typeof signal.addEventListener === 'function' &&
+    typeof signal.removeEventListener === 'function'
+  if (isSignal) return signal
   throw wrongType(name, 'an AbortSignal', value)
 }
 

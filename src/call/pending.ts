@@ -79,7 +79,14 @@ export function remember(
   call.extras = { signal, main, scope, aborted: (reason) => call.abort(reason, false) }
   // One of these functions may wake a task.
   if (hasMain) counts.wakers++
-  if (signal !== undefined) watch(signal, call.extras)
+  try {
+    if (signal !== undefined) watch(signal, call.extras)
+  } catch (error) {
+    // The caller gets this error, so the call must not go on unheard.
+    forget(call)
+    cancel(call, undefined, native.Total.Failed)
+    throw error
+  }
 }
 
 /** Returns whether the call was pending. Whoever gets true settles it. */

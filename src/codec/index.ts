@@ -91,12 +91,12 @@ export function encodeFlat(value: unknown): Flat {
 }
 
 /** Never throws: what cannot be sent becomes a `DataCloneError` that describes it. */
-export function encodeThrown(thrown: unknown): Encoded {
+export function encodeThrown(thrown: unknown, subject = 'The call threw'): Encoded {
   try {
     return encode(thrown)
   } catch (failure) {
     const why = messageOf(failure)
-    return encode(dataCloneError(`The call threw ${describe(thrown)}, which was lost. ${why}`))
+    return encode(dataCloneError(`${subject} ${describe(thrown)}, which was lost. ${why}`))
   }
 }
 

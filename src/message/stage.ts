@@ -76,7 +76,7 @@ export function stageFor(to: number, encoded: Encoded): number {
 
 /** The last three arguments of an export that takes a reason or an error for any thread to read. */
 export function stageReason(reason: unknown): [flags: number, length: number, buffer: ArrayBuffer] {
-  let encoded = encodeThrown(reason)
+  let encoded = encodeThrown(reason, 'The reason was')
   if (encoded.portValues !== undefined || encoded.shared !== undefined) {
     const { name, message, stack, code } = reason as NodeJS.ErrnoException
     const bare = Error.isError(reason)

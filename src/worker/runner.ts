@@ -27,6 +27,7 @@ const { then } = Promise.prototype
 const resolved = Promise.resolve(undefined)
 
 // Each step of the loop gives the size of the frame that it had written for the next, or one of these.
+// A negative size asks for a larger buffer, so no whole number is left for `NEXT_ITEM`.
 const NOTHING = 0
 const NEXT_ITEM = 0.5
 const MEASURE_HEAP_EVERY_MS = 10

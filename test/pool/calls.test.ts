@@ -162,6 +162,15 @@ describe.each(ways)('%s', (_, call) => {
       [['add', [], { timeout: -1 }], /timeout must be .* not -1/],
       [['add', [], { timeout: NaN }], /timeout must be .* not NaN/],
       [['add', [], { signal: {} }], /signal must be an AbortSignal/],
+      [['add', [], { signal: { aborted: false, addEventListener() {} } }], /be an AbortSignal/],
+      [
+        [
+          'add',
+          [],
+          { signal: Object.create(AbortSignal.prototype, { aborted: { value: false } }) },
+        ],
+        /this/,
+      ],
       [['add', [], { transfer: 1 }], /transfer must be an array/],
       [['add', [], { main: { log: 1 } }], /main.log must be a function/],
       [['add', [], { timeOut: 1 }], /Unknown option timeOut/],

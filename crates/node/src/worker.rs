@@ -2,7 +2,7 @@
 
 use napi::{Env, JsString, Result};
 use napi_derive::napi;
-use wakepool_core::pool::{self as core, Args, CallId, Outcome, Start, WorkerHandle};
+use wakepool_core::pool::{self as core, Args, CallId, Outcome, Taken, WorkerHandle};
 
 use crate::caller::find_pool;
 use crate::convert::{Memory, invalid, twin_enum};
@@ -14,7 +14,7 @@ use crate::stage::{self, Flag};
 struct Worker {
     handle: WorkerHandle,
     /// A call that waits for JavaScript to make room for it, or to take its shared arguments.
-    kept: Option<Start>,
+    kept: Option<Taken>,
     arrived: Arrived,
 }
 
@@ -58,7 +58,7 @@ fn call_id(number: f64) -> Option<CallId> {
 }
 
 #[inline]
-fn frame_of(start: &Start) -> Frame<'_> {
+fn frame_of(start: &Taken) -> Frame<'_> {
     let header = start.header;
     if let Args::New(args) = &start.args {
         return Frame::new(FrameKind::Args, [header.id as f64], Some(args));
@@ -87,7 +87,7 @@ fn frame_of(start: &Start) -> Frame<'_> {
 impl Worker {
     /// Writes one frame, and returns as `inboxRead` does.
     #[inline]
-    fn write(&mut self, start: Option<Start>, out: &mut [u8], must_fit: bool) -> f64 {
+    fn write(&mut self, start: Option<Taken>, out: &mut [u8], must_fit: bool) -> f64 {
         self.arrived.clear();
         let Some(mut start) = start else { return 0.0 };
         let mut frame = frame_of(&start);

@@ -24,7 +24,7 @@ impl State {
         } else if self.groups.contains_key(&id) {
             return self.cancel_parts(id, 0, cause);
         }
-        self.drain();
+        self.empty_injector();
         let Some(call) = self.dequeue(id, None) else {
             return false;
         };
@@ -55,7 +55,7 @@ impl State {
 
     /// Returns whether any entry passed `test`.
     pub fn fail_queued_where(&mut self, test: impl Fn(&Call) -> bool, cause: &Cause) -> bool {
-        self.drain();
+        self.empty_injector();
         let names: Vec<_> = self
             .queue
             .calls()

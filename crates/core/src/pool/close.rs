@@ -33,7 +33,7 @@ pub enum Close {
 impl State {
     pub fn close(&mut self, how: Close, timeout: Option<Duration>) {
         self.submissions.injector.lock().flags.closed = true;
-        self.drain();
+        self.empty_injector();
         self.wants_room = false;
         let closing = self.closing.get_or_insert_default();
         let when = match how {

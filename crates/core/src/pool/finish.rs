@@ -131,7 +131,7 @@ impl State {
     }
 
     pub fn stats(&mut self, reset: bool) -> Stats {
-        self.drain();
+        self.empty_injector();
         self.reclaim_batches(|_| true);
         let is_single = |kind| matches!(kind, Kind::Run | Kind::Stream);
         // Only groups and set-ups stand in the queue for anything but one call.

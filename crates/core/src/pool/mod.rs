@@ -73,6 +73,6 @@ pub use state::{Config, Refusal};
 pub use stats::{Percentiles, Stats};
 pub use stop_workers::ExitStep;
 pub use stream::Flow;
-pub use take::{Args, Start};
+pub use take::{Args, Taken};
 pub use thread_pool::{BuildError, ThreadPool};
 pub use worker_handle::WorkerHandle;

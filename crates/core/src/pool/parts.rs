@@ -15,7 +15,7 @@ use super::packed::Packed;
 use super::payload::ThreadId;
 use super::running::Running;
 use super::state::State;
-use super::take::{Args, Start};
+use super::take::{Args, Taken};
 
 impl State {
     pub fn open_group(&mut self, call: Call, parts: Parts) {
@@ -148,7 +148,7 @@ impl State {
     /// Fills in `start` with the next part of the group whose entry this is.
     pub fn begin_part(
         &mut self,
-        start: &mut Start,
+        start: &mut Taken,
         mut entry: Call,
         worker: WorkerId,
     ) -> Option<()> {

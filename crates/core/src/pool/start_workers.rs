@@ -67,7 +67,7 @@ impl State {
         if self.vacant == 0 || self.closing.as_ref().is_some_and(|it| it.dismissed) {
             return;
         }
-        self.drain();
+        self.empty_injector();
         if self.failure.is_some() {
             return self.fail_unservable();
         }

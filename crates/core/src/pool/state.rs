@@ -114,7 +114,7 @@ pub(super) struct State {
     pub callers: FxHashMap<ThreadId, (Arc<Inbox>, usize)>,
     pub metrics: Metrics,
 
-    /// When the lock was taken.
+    /// Read just before the lock was taken, so it can step back a little from one hold to the next.
     pub now: Instant,
     /// What to do once the change under way is whole.
     pub unparks: Unparks,
@@ -211,7 +211,7 @@ impl State {
 
     /// Moves every submitted call to the queue. Returns whether there were any.
     #[inline]
-    pub fn drain(&mut self) -> bool {
+    pub fn empty_injector(&mut self) -> bool {
         let mut injector = self.submissions.injector.lock();
         injector.take_jobs(&mut self.spare);
         if injector.flags.mixed && !self.spare.is_empty() {

@@ -263,7 +263,7 @@ impl State {
     }
 
     fn died(&mut self, id: WorkerId) -> Option<Arc<Exit>> {
-        self.drain();
+        self.empty_injector();
         let is_needed = !(self.awaiting_ready.is_empty() && self.queue.is_empty());
         let worker = self.workers.get_mut(&id)?;
         let (has_worked, had_calls) = (worker.calls_started() > 0, worker.slots.calls() > 0);

@@ -35,7 +35,7 @@ impl State {
             let all_wait = own.clone().all(|it| self.workers[&it.worker].is_waiting());
             return all_wait && own.any(|it| needs_reply(self, it));
         }
-        self.drain();
+        self.empty_injector();
         let Some(index) = self
             .queue
             .calls()

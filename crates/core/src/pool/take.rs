@@ -15,7 +15,7 @@ use super::state::State;
 use super::worker::{Phase, Worker};
 
 /// A call for a worker to run.
-pub struct Start {
+pub struct Taken {
     /// What the worker knows it by. For a part, that is not the header's id.
     pub id: CallId,
     pub header: Header,
@@ -37,7 +37,7 @@ pub enum Args {
 }
 
 pub(super) enum Next {
-    Start(Start),
+    Call(Taken),
     BackOff,
     Nothing,
 }
@@ -45,7 +45,7 @@ pub(super) enum Next {
 impl State {
     /// Adds a call to the queue, behind all that have been submitted, and finds it a worker.
     pub fn enqueue(&mut self, call: Call) {
-        self.drain();
+        self.empty_injector();
         let lane = self.queue.push(call);
         self.notify(lane);
         self.start_checks();
@@ -71,7 +71,7 @@ impl State {
 
     /// Has every idle worker look again, after a change that a wake-up may have been lost in.
     pub fn notify_all(&mut self) {
-        self.drain();
+        self.empty_injector();
         let any_waiting = !self.queue.is_empty();
         self.backoff
             .end(any_waiting, &self.submissions.injector, &mut self.unparks);
@@ -106,7 +106,7 @@ impl State {
 
     #[inline]
     fn find_work(&mut self, id: WorkerId) -> (Next, Option<Lane>) {
-        let mut drained = false;
+        let mut emptied = false;
         loop {
             let Some(worker) = self.workers.get(&id) else {
                 return (Next::Nothing, None);
@@ -114,9 +114,9 @@ impl State {
             let capacity = self.capacity(id, worker);
             let mut lane = self.choose(id, worker, capacity);
             let takes_shared = matches!(capacity, Some(Capacity::Free | Capacity::Spare));
-            if takes_shared && !drained && self.injector_may_beat(lane) {
-                drained = true;
-                if self.drain() {
+            if takes_shared && !emptied && self.injector_may_beat(lane) {
+                emptied = true;
+                if self.empty_injector() {
                     continue;
                 }
             }
@@ -132,7 +132,7 @@ impl State {
             }
             if let Some(lane) = lane {
                 return (
-                    self.start_from(id, lane).map_or(Next::Nothing, Next::Start),
+                    self.start_from(id, lane).map_or(Next::Nothing, Next::Call),
                     Some(lane),
                 );
             }
@@ -143,7 +143,7 @@ impl State {
             if capacity.is_none_or(|capacity| self.join_idle(id, capacity)) {
                 return (Next::Nothing, None);
             }
-            self.drain();
+            self.empty_injector();
         }
     }
 
@@ -283,7 +283,7 @@ impl State {
         {
             return;
         }
-        self.drain();
+        self.empty_injector();
         if let Some(lane) = self.queue.first_shared() {
             self.notify(lane);
         }
@@ -291,7 +291,7 @@ impl State {
 
     /// Starts a lane's first call, or reserves it if the worker lacks any of its attachments.
     #[inline]
-    fn start_from(&mut self, id: WorkerId, lane: Lane) -> Option<Start> {
+    fn start_from(&mut self, id: WorkerId, lane: Lane) -> Option<Taken> {
         let (order, mut call) = self.queue.pop(lane)?;
         let is_plain = matches!(call.header.kind, Kind::Run | Kind::Stream);
         if !(is_plain && call.payload.extras.is_none() || self.request_attachments(&call, id)) {
@@ -307,7 +307,7 @@ impl State {
             return None;
         }
         self.backoff.took(id);
-        let mut start = Start {
+        let mut start = Taken {
             id: call.header.id,
             header: call.header,
             is_nested: call.options().parent.is_some(),
@@ -390,7 +390,7 @@ impl State {
 
     /// A guess: the queue holds one call at most, and a worker is awake to take it.
     pub fn next_call_is_taken_soon(&mut self) -> bool {
-        self.drain();
+        self.empty_injector();
         let is_awake = |it: &Worker| it.inbox().is_some_and(|it| !it.parker().is_asleep());
         self.queue.shared_len() <= 1
             && self

@@ -65,7 +65,7 @@ impl State {
     fn check(&mut self) {
         self.next_check = None;
         self.submissions.injector.lock().flags.checking = false;
-        self.drain();
+        self.empty_injector();
         self.expire_promises();
         self.check_responsive();
         let is_unsettled = |it: &Worker| it.inbox().is_none() || it.vanished().is_some();
@@ -140,7 +140,7 @@ impl State {
         let Some(timeout) = self.config.idle_timeout else {
             return;
         };
-        self.drain();
+        self.empty_injector();
         while self.config.threads - self.vacant > self.config.min_threads
             && self.awaiting_ready.is_empty()
             && self.queue.shared_len() == 0

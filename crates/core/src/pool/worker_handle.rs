@@ -17,7 +17,7 @@ use super::shared::Pool;
 use super::state::State;
 use super::stop_workers::ExitStep;
 use super::stream::Flow;
-use super::take::{Next, Start};
+use super::take::{Next, Taken};
 use super::worker::Worker;
 
 /// Dropping it tells the pool that the thread has ended.
@@ -74,7 +74,7 @@ impl WorkerHandle {
     /// A call to start. If there is none, the thread is unparked when there may be.
     ///
     /// A thread that is blocked for a call says which, and gets only what that call waits for.
-    pub fn next(&self, blocked_in: Option<CallId>) -> Option<Start> {
+    pub fn next(&self, blocked_in: Option<CallId>) -> Option<Taken> {
         self.take_after(blocked_in, |_| {})
     }
 
@@ -86,7 +86,7 @@ impl WorkerHandle {
         outcome: Outcome,
         value: Payload,
         blocked_in: Option<CallId>,
-    ) -> Option<Start> {
+    ) -> Option<Taken> {
         self.take_after(blocked_in, |state| {
             state.finish(call, outcome, value);
             state.follow_up();
@@ -98,7 +98,7 @@ impl WorkerHandle {
         &self,
         blocked_in: Option<CallId>,
         change: impl FnOnce(&mut State),
-    ) -> Option<Start> {
+    ) -> Option<Taken> {
         let mut change = Some(change);
         loop {
             let now = Instant::now();
@@ -107,11 +107,11 @@ impl WorkerHandle {
                 change.take().into_iter().for_each(|change| change(state));
                 // With no call to take, it joins the idle list even after its time slice.
                 // Otherwise the next call would wake a second worker.
-                let is_idle = |state: &mut State| state.queue.is_empty() && !state.drain();
+                let is_idle = |state: &mut State| state.queue.is_empty() && !state.empty_injector();
                 (may_take || is_idle(state)).then(|| state.take(self.id, blocked_in))
             });
             match next {
-                Some(Next::Start(mut start)) => {
+                Some(Next::Call(mut start)) => {
                     self.batch.replace(start.batch.take());
                     return Some(start);
                 }

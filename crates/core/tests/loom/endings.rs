@@ -1,7 +1,7 @@
 //! Each way for a call to end, against each way to interrupt it. A second call waits behind it, and
 //! must not be lost. `Outcomes` and the workers' log check that nothing is heard or run twice.
 
-use wakepool_core::pool::{CallId, Close, Config, Options, Start, Timeout};
+use wakepool_core::pool::{CallId, Close, Config, Options, Taken, Timeout};
 
 use crate::common::{config, header};
 use crate::model;
@@ -56,7 +56,7 @@ fn cross(ending: Option<Ending>, interruption: Interruption, drain: Drain) {
         ..config(1)
     };
     let target = |first| {
-        move |_: &mut Worker, call: &Start| match call.id {
+        move |_: &mut Worker, call: &Taken| match call.id {
             1 => first,
             _ => Ending::Return,
         }

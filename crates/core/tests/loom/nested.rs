@@ -1,7 +1,7 @@
 //! Calls that a running call makes on its own pool. Call 1 is the outermost.
 
 use wakepool_core::park::Parker;
-use wakepool_core::pool::{CallId, Close, Header, Kind, Options, Parts, Payload, Start};
+use wakepool_core::pool::{CallId, Close, Header, Kind, Options, Parts, Payload, Taken};
 
 use crate::common::{config, header};
 use crate::owner::{Heard, Model};
@@ -30,7 +30,7 @@ fn run(mut pool: Model, calls: u64) {
 }
 
 /// Call 1 awaits call 2.
-fn awaits_child(worker: &mut Worker, call: &Start) -> Ending {
+fn awaits_child(worker: &mut Worker, call: &Taken) -> Ending {
     if call.id != 1 {
         return Ending::Return;
     }
@@ -79,7 +79,7 @@ fn a_busy_parents_call_is_stolen_by_a_thread_that_is_idle_or_has_not_started() {
 #[test]
 fn a_blocked_parent_runs_its_own_call_and_no_other() {
     model(3, || {
-        let target = |worker: &mut Worker, call: &Start| {
+        let target = |worker: &mut Worker, call: &Taken| {
             if call.id == 1 {
                 worker.fork(call, blocking(2, Kind::Run), None);
                 worker.block(call, |outcomes| outcomes.of(2).is_some());
@@ -115,7 +115,7 @@ fn a_blocked_parent_is_woken_for_a_call_that_its_stolen_child_makes() {
 }
 
 /// The first range holds its thread until the second has run.
-fn run_range(latch: &Parker, range: &Start) -> Ending {
+fn run_range(latch: &Parker, range: &Taken) -> Ending {
     match range.parts.0 {
         0 => park(latch),
         _ => latch.unpark(),
@@ -160,7 +160,7 @@ fn a_blocked_parent_shares_its_splits_ranges_with_another_thread() {
 fn a_parent_that_ends_first_cancels_its_call() {
     for (ending, totals) in [(Ending::Return, [1, 0, 1, 0]), (Ending::Die, [0, 1, 1, 0])] {
         model(3, move || {
-            let target = move |worker: &mut Worker, call: &Start| match awaits_child(worker, call) {
+            let target = move |worker: &mut Worker, call: &Taken| match awaits_child(worker, call) {
                 Ending::AwaitNested => ending,
                 _ => Ending::AwaitCancel,
             };

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use loom::thread::{self, JoinHandle};
 use wakepool_core::pool::{CallId, Caller, Cause, Close, Config, Event, Header, Options, Owner};
-use wakepool_core::pool::{Payload, Pool, Receiver, Start, ToCaller, ToOwner, Total, WorkerId};
+use wakepool_core::pool::{Payload, Pool, Receiver, Taken, ToCaller, ToOwner, Total, WorkerId};
 
 use crate::common::{header, read, receiver};
 use crate::park;
@@ -85,7 +85,7 @@ impl Model {
     /// `target` is what a worker runs for each call. Without one, the module fails to load.
     pub fn with_module(
         config: Config,
-        target: Option<impl Fn(&mut Worker, &Start) -> Ending + Send + Sync + 'static>,
+        target: Option<impl Fn(&mut Worker, &Taken) -> Ending + Send + Sync + 'static>,
     ) -> Self {
         let receiver = receiver();
         let pool = Pool::new(config, None, receiver.inbox()).unwrap();
@@ -104,7 +104,7 @@ impl Model {
 
     pub fn new(
         config: Config,
-        target: impl Fn(&mut Worker, &Start) -> Ending + Send + Sync + 'static,
+        target: impl Fn(&mut Worker, &Taken) -> Ending + Send + Sync + 'static,
     ) -> Self {
         Self::with_module(config, Some(target))
     }

@@ -2,7 +2,7 @@
 //! until another has run, so a needless wait is a deadlock.
 
 use wakepool_core::park::Parker;
-use wakepool_core::pool::{CallId, Config, Header, Options, Priority, Start};
+use wakepool_core::pool::{CallId, Config, Header, Options, Priority, Taken};
 
 use crate::common::{config, header};
 use crate::owner::Model;
@@ -10,7 +10,7 @@ use crate::worker::{Ending, Worker};
 use crate::{model, park};
 
 /// Call 1 holds its thread until call 2 has run. Any other stays pending until it is cancelled.
-fn first_needs_second() -> impl Fn(&mut Worker, &Start) -> Ending {
+fn first_needs_second() -> impl Fn(&mut Worker, &Taken) -> Ending {
     let latch = Parker::default();
     move |_, call| {
         match call.id {
@@ -109,7 +109,7 @@ fn a_keyed_call_wakes_its_own_thread_and_leaves_a_shared_call_to_the_other() {
 #[test]
 fn a_keyed_call_starts_the_successor_of_a_thread_that_dies() {
     model(2, || {
-        let target = |_: &mut Worker, call: &Start| match call.id {
+        let target = |_: &mut Worker, call: &Taken| match call.id {
             1 => Ending::Die,
             _ => Ending::Return,
         };
@@ -128,7 +128,7 @@ fn an_urgent_call_overtakes_those_that_a_worker_has_already_queued() {
     model(3, || {
         let latch = std::sync::Arc::new(Parker::default());
         let held = std::sync::Arc::clone(&latch);
-        let target = move |_: &mut Worker, call: &Start| {
+        let target = move |_: &mut Worker, call: &Taken| {
             if call.id == 1 {
                 park(&held);
             }

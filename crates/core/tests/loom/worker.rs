@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use wakepool_core::park::Parker;
 use wakepool_core::pool::{CallId, Caller, Event, Header, Inbox, Kind, Options, Outcome, Parts};
-use wakepool_core::pool::{Payload, Pool, Receiver, Start, ToWorker, WorkerHandle, WorkerId};
+use wakepool_core::pool::{Payload, Pool, Receiver, Taken, ToWorker, WorkerHandle, WorkerId};
 
 use crate::common::{read, receiver};
 use crate::owner::Outcomes;
@@ -38,7 +38,7 @@ pub struct Run {
     pub in_batch: bool,
 }
 
-pub type Target = Box<dyn Fn(&mut Worker, &Start) -> Ending + Send + Sync>;
+pub type Target = Box<dyn Fn(&mut Worker, &Taken) -> Ending + Send + Sync>;
 
 /// What Node knows of the threads, and a log of what they ran.
 pub struct Process {
@@ -102,7 +102,7 @@ pub struct Worker<'a> {
     caller: Option<Caller>,
     blocked_in: Option<CallId>,
     /// A call that the pool has handed over, and that has not run yet.
-    next: Option<Start>,
+    next: Option<Taken>,
     pending: BTreeMap<CallId, Ending>,
     /// Each call that was made here, with its parent.
     nested: Vec<(CallId, CallId)>,
@@ -206,7 +206,7 @@ impl Worker<'_> {
         assert!(std::mem::replace(&mut self.next, next).is_none());
     }
 
-    fn start(&mut self, start: &Start) {
+    fn start(&mut self, start: &Taken) {
         let (process, first) = (self.process, start.parts.0);
         for part in first.. {
             process.log(Run {
@@ -241,7 +241,7 @@ impl Worker<'_> {
     }
 
     /// Makes a nested call, which is a split if it has `ranges`.
-    pub fn fork(&mut self, parent: &Start, header: Header, ranges: Option<Parts>) {
+    pub fn fork(&mut self, parent: &Taken, header: Header, ranges: Option<Parts>) {
         self.nested.push((header.id, parent.id));
         let open = || Caller::new(Arc::clone(self.handle.pool()), Rc::clone(&self.receiver));
         let (caller, args) = (self.caller.get_or_insert_with(open), Payload::default());
@@ -257,7 +257,7 @@ impl Worker<'_> {
     }
 
     /// Blocks the thread in `call`, running only what that waits for.
-    pub fn block(&mut self, call: &Start, done: impl Fn(&Outcomes) -> bool) {
+    pub fn block(&mut self, call: &Taken, done: impl Fn(&Outcomes) -> bool) {
         let outer = self.blocked_in.replace(call.id);
         self.work_until(done);
         self.blocked_in = outer;
