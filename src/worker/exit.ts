@@ -11,8 +11,9 @@ import { host } from './running.js'
 const { ExitStep, ExitWhen } = native
 /** The owner stops a thread after a second, and then its `exit` listeners would not run. */
 const IO_WITHIN_MS = 900
-/** One write often follows another through a step that Node does not list, such as compression. */
-const QUIET_MS = 10
+/** Checks, a millisecond apart, that must find no I/O before a held event loop is cut short. */
+const QUIET_CHECKS = 25
+const STREAMS_EVERY_MS = 10
 const IO_REQUEST = /Req|Write|Shutdown|Send/
 
 // Taken now: a module may replace it.
@@ -76,7 +77,7 @@ async function exitInOrder(loading: Promise<unknown>, teardown: () => unknown): 
   holdThread(true)
   while (when === ExitWhen.StreamsEnd && anyMovedStreamIsRead()) {
     native.workerExiting(link.worker, ExitStep.Streams)
-    await new Promise((resolve) => setTimeout(resolve, QUIET_MS))
+    await new Promise((resolve) => setTimeout(resolve, STREAMS_EVERY_MS))
   }
   native.workerExiting(link.worker, ExitStep.Teardown)
   try {
@@ -88,11 +89,24 @@ async function exitInOrder(loading: Promise<unknown>, teardown: () => unknown): 
   host.isExitingInOrder = true
   // An event loop with nothing left ends by itself. One that a timer or a socket holds is cut short.
   holdThread(false)
-  exitOnceQuiet(now() + IO_WITHIN_MS, now())
+  exitOnceQuiet(now() + IO_WITHIN_MS)
 }
 
-function exitOnceQuiet(deadline: number, quietSince: number): void {
-  const isBusy = process.getActiveResourcesInfo().some((name) => IO_REQUEST.test(name))
-  if (now() > deadline || (!isBusy && now() > quietSince + QUIET_MS)) exit(0)
-  setTimeout(exitOnceQuiet, 1, deadline, isBusy ? now() : quietSince).unref()
+/** Node lists only some requests. Others, such as `appendFile`'s, show as events when they end. */
+function exitOnceQuiet(deadline: number): void {
+  let [quietChecks, lastEvents] = [0, 0]
+  const check = (): void => {
+    const resources = process.getActiveResourcesInfo()
+    const events = performance.nodeTiming.uvMetricsInfo?.events ?? 0
+    // With nothing listed, only such a request can be keeping the event loop alive.
+    const isBusy =
+      resources.length === 0 ||
+      events !== lastEvents ||
+      resources.some((name) => IO_REQUEST.test(name))
+    quietChecks = isBusy ? 0 : quietChecks + 1
+    lastEvents = events
+    if (now() > deadline || quietChecks > QUIET_CHECKS) exit(0)
+    setTimeout(check, 1).unref()
+  }
+  check()
 }

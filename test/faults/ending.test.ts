@@ -18,6 +18,12 @@ describe.each(['writeLine', 'appendLine'])('what %s did not wait for is written'
     expect(contents(path)).toBe(written)
   })
 
+  test('when a timer would keep its thread alive', async () => {
+    const [pool, path] = [makePool(), tempFile('log', '')]
+    await Promise.all([pool.run('keepTimer'), writeAll(pool, path), pool.close()])
+    expect(contents(path)).toBe(written)
+  })
+
   test('when its thread has been idle', async () => {
     const [pool, path] = [makePool({ idleTimeout: 1 }), tempFile('log', '')]
     await Promise.all([pool.run('bumpAtExit', [EXITED]), writeAll(pool, path)])

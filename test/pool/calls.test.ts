@@ -167,9 +167,13 @@ describe.each(ways)('%s', (_, call) => {
         [
           'add',
           [],
-          { signal: Object.create(AbortSignal.prototype, { aborted: { value: false } }) },
+          {
+            signal: Object.assign(new AbortController().signal, {
+              addEventListener: () => JSON.parse('{'),
+            }),
+          },
         ],
-        /this/,
+        /JSON/,
       ],
       [['add', [], { transfer: 1 }], /transfer must be an array/],
       [['add', [], { main: { log: 1 } }], /main.log must be a function/],
