@@ -139,7 +139,7 @@ describe('without the plugin, the error gives the mend', () => {
     const folder = await ship(`${esbuild} --format=esm --external:wakepool`)
     fs.symlinkSync(join(app, 'node_modules'), join(folder, 'node_modules'))
     await expect(start(folder)).rejects.toThrow(
-      new RegExp(`work\\.ts did not load.*That file does not exist.*${MEND}`),
+      new RegExp(`work\\.ts did not load.*That file does not exist.*${MEND}`, 's'),
     )
   })
 })
