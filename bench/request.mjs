@@ -1,6 +1,10 @@
 // How a measuring process reads its command line, and answers.
 
 import assert from 'node:assert/strict'
+import { once } from 'node:events'
+
+export const TURNS = 10
+const TURN_MS = 40
 
 /** A variant is `library:threads`, and piscina's third number is its concurrentTasksPerWorker. */
 export function request(rows) {
@@ -14,6 +18,26 @@ export function request(rows) {
   const [library, ...numbers] = variant.split(':')
   const [threads, concurrency] = numbers.map(Number)
   return { row, library, threads, concurrency, scale }
+}
+
+async function awaitTurn() {
+  if (process.send?.('ready') !== undefined) await once(process, 'message')
+}
+
+/**
+ * Calls `time(ms)` in each of this process's turns. Gives the means of the `cost` and `cpu` that it
+ * returned, with the rest of what it returned last.
+ */
+export async function inTurns(time, ms = TURN_MS) {
+  let [cost, cpu, last] = [0, 0]
+  for (let turn = 0; turn < TURNS; turn++) {
+    await awaitTurn()
+    last = await time(ms)
+    cost += last.cost / TURNS
+    cpu += last.cpu / TURNS
+  }
+  await awaitTurn()
+  return { ...last, cost, cpu }
 }
 
 export const print = (figures) =>

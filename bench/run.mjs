@@ -1,7 +1,6 @@
 // Runs the suites beside this file. Each is a folder with rows.mjs, the list of its rows, and
 // measure.mjs, which takes a row, a library and a scale, and prints `{ cost, cpu }` as JSON.
 
-import { execFileSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { availableParallelism, cpus } from 'node:os'
 import { join, resolve } from 'node:path'
@@ -9,6 +8,7 @@ import { pathToFileURL } from 'node:url'
 import { parseArgs } from 'node:util'
 import { chart } from './chart.mjs'
 import { median } from './median.mjs'
+import { round } from './round.mjs'
 import { markdown, NAME_WIDTH, textHeader, textLine } from './table.mjs'
 
 const USAGE = `Usage: npm run bench -- [SUITE | ROW | SUITE/ROW]... [options]
@@ -73,10 +73,9 @@ function select(rows) {
   return rows.filter((row) => wanted.length === 0 || wanted.some((word) => answers(row, word)))
 }
 
-function sample(row, { library, scale, folder }) {
-  const args = [join(folder, row.suite, 'measure.mjs'), row.id, library, String(scale)]
-  const stdio = ['ignore', 'pipe', 'inherit']
-  return JSON.parse(execFileSync(process.execPath, args, { stdio, timeout: 90_000 }))
+async function sample(row, entrants) {
+  const figures = await round(row, entrants)
+  entrants.forEach((one, index) => one.samples.push(figures[index]))
 }
 
 const entrant = (library, scale = 1, folder = HERE) => ({ library, scale, folder, samples: [] })
@@ -96,14 +95,14 @@ function nearBest(entrants, most) {
 }
 
 /** `peers` are the row's yardstick. The best of its `others` is only shown beside that. */
-function measure(row, { rounds, scale }) {
+async function measure(row, { rounds, scale }) {
   const ours = scale ? [entrant('wakepool'), entrant('wakepool', scale)] : [entrant('wakepool')]
   const enter = (names = []) => (options.ours || scale ? [] : names.map((name) => entrant(name)))
   const [peers, others] = [enter(row.peers), enter(row.others)]
   let [contenders, shown] = [peers, others]
-  for (let round = 0; round < rounds; round++) {
-    for (const one of [...ours, ...contenders, ...shown]) one.samples.push(sample(row, one))
-    contenders = nearBest(contenders, round === 0 ? CONTENDERS : 1)
+  for (let index = 0; index < rounds; index++) {
+    await sample(row, [...ours, ...contenders, ...shown])
+    contenders = nearBest(contenders, index === 0 ? CONTENDERS : 1)
     shown = nearBest(shown, 1)
   }
   const [usual, scaled] = ours.map(summarise)
@@ -131,11 +130,10 @@ async function inBoth(rows, folder) {
 }
 
 /** Each checkout is timed by its own benchmark. They take turns to go first, as speed drifts. */
-function measureBeside(row, { rounds, beside }) {
+async function measureBeside(row, { rounds, beside }) {
   const pair = [entrant('wakepool'), entrant('wakepool', 1, beside)]
-  for (let round = 0; round < rounds; round++) {
-    for (const one of round % 2 ? pair.toReversed() : pair) one.samples.push(sample(row, one))
-  }
+  for (let index = 0; index < rounds; index++)
+    await sample(row, index % 2 ? pair.toReversed() : pair)
   const [ours, theirs] = pair.map(summarise)
   return { ...row, ours, theirs: { ...row.theirs, ...theirs } }
 }
@@ -156,7 +154,7 @@ async function measureAll() {
   show(textHeader(report))
   for (const row of rows) {
     try {
-      report.results.push((report.beside ? measureBeside : measure)(row, report))
+      report.results.push(await (report.beside ? measureBeside : measure)(row, report))
       show(textLine(report, report.results.at(-1)))
     } catch (error) {
       if (error.signal === 'SIGINT') throw error

@@ -2,12 +2,11 @@
 // Prints one line of JSON: the cost of an item, and its CPU time in microseconds.
 
 import assert from 'node:assert/strict'
-import { print, request } from '../request.mjs'
+import { inTurns, print, request } from '../request.mjs'
 import { cold } from './cold.mjs'
 import rows from './rows.mjs'
 
 const WARM_UP_MS = 900
-const MEASURE_MS = 300
 
 const { row, library, threads, concurrency, scale } = request(rows)
 const here = (name) => new URL(name, import.meta.url).href
@@ -48,7 +47,7 @@ async function warm() {
   // The first time waits for threads to start.
   await repeat(job, run, 0)
   await repeat(job, run, WARM_UP_MS)
-  const { cost, cpu, result } = await repeat(job, run, MEASURE_MS)
+  const { cost, cpu, result } = await inTurns((ms) => repeat(job, run, ms))
   assert.deepEqual(result, (await repeat(job, job.loop, 0)).result)
   return { cost, cpu }
 }

@@ -4,8 +4,7 @@
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
-import { median } from '../median.mjs'
-import { print, request } from '../request.mjs'
+import { inTurns, print, request } from '../request.mjs'
 import loads from './loads.mjs'
 import { cpuTime, longestStall, time, timeWhileBusy, weigh } from './meters.mjs'
 import rows from './rows.mjs'
@@ -26,15 +25,14 @@ const settings = {
 function firstResult() {
   const script = fileURLToPath(new URL('first-result.mjs', import.meta.url))
   const args = [script, library, JSON.stringify(settings)]
-  const runs = Array.from({ length: 5 }, () => JSON.parse(execFileSync(process.execPath, args)))
-  return { cost: median(runs.map((run) => run.cost)), cpu: median(runs.map((run) => run.cpu)) }
+  return inTurns(() => JSON.parse(execFileSync(process.execPath, args)))
 }
 
 async function measure() {
   if (row.id === 'start') return firstResult()
   const pool = (await import(`./libraries/${library}.mjs`)).open(settings)
   const giveUp = () => assert.fail(`Calls are stuck. ${JSON.stringify(pool.stats?.() ?? {})}`)
-  setTimeout(giveUp, 30_000 + 1000 * scale).unref()
+  setTimeout(giveUp, 60_000 + 1000 * scale).unref()
   const load = await loads[plain ? row.plain : row.load](pool, scale)
   return (METERS[row.id] ?? time)(load, pool, { scale, threads })
 }

@@ -7,10 +7,10 @@ import { availableParallelism } from 'node:os'
 import { setImmediate, setTimeout } from 'node:timers/promises'
 import v8 from 'node:v8'
 import vm from 'node:vm'
+import { inTurns } from '../request.mjs'
 
 const WARM_UP_MS = 500
-const MEASURE_MS = 250
-const PACED_MS = 700
+const PACED_TURN_MS = 70
 const BUSY_MS = 500
 const TABLE_ROWS = 500_000
 const QUEUED_CALLS = 50_000
@@ -67,9 +67,9 @@ function timeAlone(action) {
   return best
 }
 
-export async function time(load, _pool, { ms = MEASURE_MS } = {}) {
+export async function time(load, _pool, { ms } = {}) {
   await warmUp(load)
-  const { results, cost, cpu } = await repeat(load, ms)
+  const { results, cost, cpu } = await inTurns((turn) => repeat(load, turn), ms)
   check(results, load)
   if (!load.alone) return { cost, cpu }
   const work = timeAlone(load.alone)
@@ -123,7 +123,7 @@ export async function cpuTime(load, pool) {
     void Promise.all([setTimeout(1 + (i % 8))])
     await Promise.all([pool.run('increment', i), setImmediate()])
   }
-  const { cpu } = await time(load, pool, { ms: PACED_MS })
+  const { cpu } = await time(load, pool, { ms: PACED_TURN_MS })
   return { cost: cpu, cpu }
 }
 

@@ -3,13 +3,12 @@
 
 import assert from 'node:assert/strict'
 import { SharedMap, ThreadPool } from 'wakepool'
-import { median } from '../median.mjs'
 import { list, record } from '../pool/data.mjs'
+import { inTurns, print } from '../request.mjs'
 import { idAt, keyOf, read } from './work.mjs'
 
-const READS = 100_000
-const WARM_UP_ROUNDS = 2
-const ROUNDS = 5
+const READS = 50_000
+const WARM_UP_ROUNDS = 4
 
 const [row, library, scale = '1'] = process.argv.slice(2)
 const size = 1e6 * Number(scale)
@@ -48,16 +47,19 @@ function prepare() {
 }
 
 const run = prepare()
-const samples = []
-for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
+let first = 0
+
+async function time() {
   const [cpu, start] = [process.cpuUsage(), performance.now()]
-  const total = await run(round * READS)
+  const total = await run(first)
   const [ms, { user, system }] = [performance.now() - start, process.cpuUsage(cpu)]
   assert.equal(
     total,
-    sum(round * READS, (i) => idAt(i, size)),
+    sum(first, (i) => idAt(i, size)),
   )
-  if (round >= WARM_UP_ROUNDS) samples.push([(ms * 1e3) / READS, (user + system) / READS])
+  first = (first + READS) % size
+  return { cost: (ms * 1e3) / READS, cpu: (user + system) / READS }
 }
-const [cost, cpu] = list(2, (column) => median(samples.map((sample) => sample[column])))
-process.stdout.write(`${JSON.stringify({ cost, cpu })}\n`, () => process.exit())
+
+for (let round = 0; round < WARM_UP_ROUNDS; round++) await time()
+print(await inTurns(time))
