@@ -7,28 +7,27 @@ import { cannotSend } from './refusal.js'
 import { tracksLength } from './shared.js'
 import type { Writer } from './writer.js'
 
-/** A built-in getter as a function, so that subclasses and own properties cannot mislead. */
-function intrinsic<T>(prototype: object, key: PropertyKey): (target: object) => T {
-  const get = Object.getOwnPropertyDescriptor(prototype, key)!.get!
-  return (target) => get.call(target) as T
-}
+const { isSharedArrayBuffer } = types
 
-function accessors(prototype: object) {
-  return {
-    buffer: intrinsic<ArrayBufferLike>(prototype, 'buffer'),
-    offset: intrinsic<number>(prototype, 'byteOffset'),
-    size: intrinsic<number>(prototype, 'byteLength'),
-  }
+/** A built-in getter, to be called directly so that subclasses and own properties cannot mislead. */
+function getter<T>(prototype: object, key: PropertyKey): (this: object) => T {
+  return Object.getOwnPropertyDescriptor(prototype, key)!.get!
 }
 
 const typedArrayPrototype = Object.getPrototypeOf(Uint8Array.prototype) as Uint8Array
-const typedArrayName = intrinsic<string | undefined>(typedArrayPrototype, Symbol.toStringTag)
-const typedArray = accessors(typedArrayPrototype)
-const dataView = accessors(DataView.prototype)
-const isResizable = intrinsic<boolean>(ArrayBuffer.prototype, 'resizable')
-const isGrowable = intrinsic<boolean>(SharedArrayBuffer.prototype, 'growable')
-const maxSize = intrinsic<number>(ArrayBuffer.prototype, 'maxByteLength')
-export const bufferSize = intrinsic<number>(ArrayBuffer.prototype, 'byteLength')
+const arrayName = getter<string | undefined>(typedArrayPrototype, Symbol.toStringTag)
+const arrayBuffer = getter<ArrayBufferLike>(typedArrayPrototype, 'buffer')
+const arrayOffset = getter<number>(typedArrayPrototype, 'byteOffset')
+const arraySize = getter<number>(typedArrayPrototype, 'byteLength')
+const dataViewBuffer = getter<ArrayBufferLike>(DataView.prototype, 'buffer')
+const dataViewOffset = getter<number>(DataView.prototype, 'byteOffset')
+const dataViewSize = getter<number>(DataView.prototype, 'byteLength')
+const resizable = getter<boolean>(ArrayBuffer.prototype, 'resizable')
+const growable = getter<boolean>(SharedArrayBuffer.prototype, 'growable')
+const maxByteLength = getter<number>(ArrayBuffer.prototype, 'maxByteLength')
+const byteLength = getter<number>(ArrayBuffer.prototype, 'byteLength')
+
+export const bufferSize = (buffer: ArrayBufferLike): number => byteLength.call(buffer)
 
 interface ViewClass {
   new (buffer: ArrayBufferLike, offset: number, length?: number): ArrayBufferView
@@ -42,8 +41,11 @@ const VIEW_NAMES = [
   'BigUint64Array',
 ]
 const VIEW_CLASSES = VIEW_NAMES.map((name) => Reflect.get(globalThis, name) as ViewClass)
+const ELEMENT_SIZES = VIEW_CLASSES.map((View) => View.BYTES_PER_ELEMENT ?? 1)
+const VIEW_TYPES = new Map(VIEW_NAMES.map((name, type) => [name, type]))
 const NODE_BUFFER = 0
 const UINT8_ARRAY = 1
+const DATA_VIEW = 2
 const TRACKS_LENGTH = -1
 
 /** What a view is and where it looks. */
@@ -55,15 +57,18 @@ interface Window {
 }
 
 export function windowOf(view: ArrayBufferView): Window {
-  const name = typedArrayName(view)
-  const isBuffer = name === 'Uint8Array' && Buffer.isBuffer(view)
-  const type = isBuffer ? NODE_BUFFER : VIEW_NAMES.indexOf(name ?? 'DataView')
-  const get = name === undefined ? dataView : typedArray
+  const name = arrayName.call(view)
   try {
-    const size = get.size(view)
+    if (name === undefined) {
+      const [offset, size] = [dataViewOffset.call(view), dataViewSize.call(view)]
+      return { type: DATA_VIEW, buffer: dataViewBuffer.call(view), offset, size }
+    }
+    const size = arraySize.call(view)
     // Where a DataView throws, a typed array only claims to be empty.
-    if (size === 0 && name !== undefined) typedArrayPrototype.at.call(view, 0)
-    return { type, buffer: get.buffer(view), offset: get.offset(view), size }
+    if (size === 0) typedArrayPrototype.at.call(view, 0)
+    const type =
+      name === 'Uint8Array' && Buffer.isBuffer(view) ? NODE_BUFFER : VIEW_TYPES.get(name)!
+    return { type, buffer: arrayBuffer.call(view), offset: arrayOffset.call(view), size }
   } catch {
     throw cannotSend('A view whose buffer is detached or too short')
   }
@@ -72,7 +77,7 @@ export function windowOf(view: ArrayBufferView): Window {
 /** Whether the view might follow its buffer's length, which only V8 can tell. */
 export function mayTrackLength({ type, buffer }: Window): boolean {
   if (type === NODE_BUFFER) return false
-  return types.isSharedArrayBuffer(buffer) ? isGrowable(buffer) : isResizable(buffer)
+  return isSharedArrayBuffer(buffer) ? growable.call(buffer) : resizable.call(buffer)
 }
 
 /** The size to write for a view on shared memory. */
@@ -84,14 +89,14 @@ export function sharedSize(view: ArrayBufferView, window: Window): number {
 
 /** Whether the view's own bytes are all that its unshared buffer is. */
 export function coversBuffer({ buffer, size }: Window): boolean {
-  return size === bufferSize(buffer) && !isResizable(buffer)
+  return size === bufferSize(buffer) && !resizable.call(buffer)
 }
 
 /** Writes all of a view but its buffer, which must follow. */
 export function writeView(out: Writer, type: number, offset: number, size: number): void {
   out.header(Tag.VIEW, type)
-  out.double(offset)
-  out.double(size)
+  out.number(offset)
+  out.number(size)
 }
 
 export function bytesOf(buffer: ArrayBuffer): Uint8Array {
@@ -104,17 +109,17 @@ export function bytesOf(buffer: ArrayBuffer): Uint8Array {
 
 export function writeBuffer(out: Writer, buffer: ArrayBuffer): void {
   const bytes = bytesOf(buffer)
-  if (isResizable(buffer)) {
+  if (resizable.call(buffer)) {
     out.tag(Tag.RESIZABLE_BUFFER)
-    out.double(maxSize(buffer))
+    out.double(maxByteLength.call(buffer))
   }
   out.run(bytes)
 }
 
 export function readView(input: Reader & { value(): unknown }): ArrayBufferView {
   const type = input.count()
-  const offset = input.double()
-  const size = input.double()
+  const offset = input.value() as number
+  const size = input.value() as number
   if (type <= UINT8_ARRAY && input.bytes[input.position] === Tag.BUFFER) {
     // Nothing else refers to the buffer, and V8 makes none for a small array until asked.
     input.skip(1)
@@ -129,7 +134,7 @@ function makeView(type: number, buffer: ArrayBufferLike, offset: number, size: n
   if (type === NODE_BUFFER) return Buffer.from(buffer, offset, size)
   const View = VIEW_CLASSES[type]!
   if (size === TRACKS_LENGTH) return new View(buffer, offset)
-  return new View(buffer, offset, size / (View.BYTES_PER_ELEMENT ?? 1))
+  return new View(buffer, offset, size / ELEMENT_SIZES[type]!)
 }
 
 /** Under Jest, Node's buffers belong to another realm, and would fail the user's `instanceof`. */
@@ -143,11 +148,10 @@ export function readBuffer(input: Reader, tag: number): ArrayBufferLike {
 }
 
 export function readResizableBuffer(input: Reader): ArrayBufferLike {
-  const maxByteLength = input.double()
+  const options = { maxByteLength: input.double() }
   const tag = input.byte()
   const length = input.count()
-  return fill(input, tag, new Uint8Array(new ArrayBuffer(length, { maxByteLength }), 0, length))
-    .buffer
+  return fill(input, tag, new Uint8Array(new ArrayBuffer(length, options), 0, length)).buffer
 }
 
 function fill(input: Reader, tag: number, target: Uint8Array): Uint8Array {

@@ -129,6 +129,10 @@ export class Decoder extends Reader {
         return this.source.takeString()
       case Tag.DATE:
         return new Date(this.double())
+      case Tag.VIEW:
+        return this.afterCopy(readView(this))
+      case Tag.SHARED:
+        return this.shared![this.count()]
       case Tag.REFERENCE:
         return this.referenced!.get(this.int())
       case Tag.OMITTED:
@@ -144,7 +148,7 @@ export class Decoder extends Reader {
     return this.recurse(this.openRecord(shape, -1))
   }
 
-  private array(): unknown[] {
+  array(): unknown[] {
     const length = this.count()
     const array = newArray(length)
     for (let i = 0; i < length; i++) {

@@ -71,9 +71,9 @@ export class Encoder extends Writer {
 
   private object(object: object): void {
     if (!this.seen.visit(object, this)) return this.walk?.metAgain(object)
+    if (ArrayBuffer.isView(object)) return this.window(object)
     if (isProxy(object)) throw cannotSend('A Proxy')
     if (Array.isArray(object)) return this.array(object)
-    if (ArrayBuffer.isView(object)) return this.window(object)
     if (object instanceof Date && isDate(object)) return this.date(object)
     const prototype = getPrototypeOf(object) as object | null
     if (looksPlain(object, prototype)) {
@@ -175,8 +175,7 @@ export class Encoder extends Writer {
       return this.stack(entries, object, true)
     }
     if (lineage.native !== undefined) return this.native(object as Native, lineage.native)
-    if (isSharedMemory(object))
-      return this.header(Tag.SHARED, (this.shared ??= []).push(object) - 1)
+    if (isSharedMemory(object)) return this.sharedMemory(object)
     if (isHostObject(object, lineage)) this.portValue(object)
     else this.record(object, keysOf(object))
   }
@@ -191,14 +190,20 @@ export class Encoder extends Writer {
     const { type, buffer, offset, size } = window
     const moved = this.moved?.has(buffer)
     if (moved && binary.mayTrackLength(window)) return this.portValue(view)
-    const shared = isSharedArrayBuffer(buffer)
-    if (moved || shared || binary.coversBuffer(window)) {
-      binary.writeView(this, type, offset, shared ? binary.sharedSize(view, window) : size)
+    if (isSharedArrayBuffer(buffer)) {
+      binary.writeView(this, type, offset, binary.sharedSize(view, window))
+      if (this.seen.visit(buffer, this)) this.sharedMemory(buffer)
+    } else if (moved || binary.coversBuffer(window)) {
+      binary.writeView(this, type, offset, size)
       this.object(buffer)
     } else {
       binary.writeView(this, type, 0, size)
       this.run(new Uint8Array(buffer, offset, size))
     }
+  }
+
+  private sharedMemory(memory: object): void {
+    this.header(Tag.SHARED, (this.shared ??= []).push(memory) - 1)
   }
 
   private native(object: Native, key: symbol): void {

@@ -57,7 +57,7 @@ export const BUFFER = 26
 export const BUFFER_BLOB = 27
 /** f64: the greatest length; then either kind of buffer */
 export const RESIZABLE_BUFFER = 28
-/** count: the type; f64 offset; f64 length in bytes, or −1 to follow the buffer's; the buffer */
+/** count: the type; as values, the offset, the size or −1 to follow the buffer's, and the buffer */
 export const VIEW = 29
 /** count: an index into the port values */
 export const PORT_VALUE = 30

@@ -111,7 +111,9 @@ export function decode(
   const tag = source.bytes[start]
   if (tag === Tag.INT) return source.view.getInt32(start + 1, true)
   if (tag === Tag.DOUBLE) return source.view.getFloat64(start + 1, true)
-  return tag === Tag.UNDEFINED ? undefined : new Decoder(source, values, shared).value()
+  if (tag === Tag.UNDEFINED) return undefined
+  const decoder = new Decoder(source, values, shared)
+  return tag === Tag.ARRAY ? (decoder.skip(1), decoder.array()) : decoder.value()
 }
 
 /** A decoding that can be paused. */
@@ -161,14 +163,19 @@ function begin(encoder: Encoder, transfer: readonly unknown[]): void {
 function finish(encoder: Encoder): Encoded {
   encoder.end()
   const { buffer, position: length, blobs, portValues: values, shared, natives } = encoder
-  let size = length + encoder.blobLength
-  let portValues: PortValues | undefined
-  if (values !== undefined) {
-    const transfer = values.slice(0, encoder.moved?.size ?? 0) as Transferable[]
-    for (const item of transfer) if (types.isArrayBuffer(item)) size += bufferSize(item)
-    portValues = { values, transfer }
-  }
+  const portValues = values && withTransfer(values, encoder.moved?.size ?? 0)
+  const size = length + encoder.blobLength + (portValues ? transferredSize(portValues) : 0)
   return { buffer, length, blobs, portValues, shared, natives, size }
+}
+
+function withTransfer(values: unknown[], moved: number): PortValues {
+  return { values, transfer: values.slice(0, moved) as Transferable[] }
+}
+
+function transferredSize({ transfer }: PortValues): number {
+  let size = 0
+  for (const item of transfer) if (types.isArrayBuffer(item)) size += bufferSize(item)
+  return size
 }
 
 function messageOf(failure: unknown): string {

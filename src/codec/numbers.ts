@@ -40,7 +40,7 @@ function writeInts(out: Writer, elements: unknown[], start: number, count: numbe
   const view = out.view
   for (let i = 0; i < count; i++) {
     const element = elements[start + i]
-    view.setInt32(at + 4 * i, typeof element === 'number' ? element : INT_HOLE, true)
+    view.setInt32(at + 4 * i, typeof element === 'number' ? element | 0 : INT_HOLE, true)
   }
 }
 

@@ -1,6 +1,8 @@
 import * as Tag from './format.js'
 import { truncated, type Writer } from './writer.js'
 
+/** So few objects are quicker to search than to hash. */
+const FEW = 8
 /** V8 refuses a `Set` of more than 2 ** 24 entries. */
 const SET_SIZE = 2 ** 23
 /** Room for this many positions is kept between messages. */
@@ -18,6 +20,8 @@ interface Reference {
  */
 export class Seen {
   count = 0
+  /** The objects in order, until there is a `set`. */
+  private readonly few = new Array<object | undefined>(FEW).fill(undefined)
   /** The objects in order: those in `fullSets`, then those in `set`. */
   private set: Set<object> | undefined = undefined
   private fullSets: Set<object>[] | undefined = undefined
@@ -29,7 +33,7 @@ export class Seen {
 
   /** Says whether the object is new. If it is not, writes a reference to it. */
   visit(object: object, out: Writer): boolean {
-    if (this.add((this.set ??= new Set()), object)) {
+    if (this.set === undefined && this.count < FEW ? this.addToFew(object) : this.add(object)) {
       if (this.count === this.positions.length) this.growPositions()
       this.positions[this.count++] = out.position
       return true
@@ -41,12 +45,15 @@ export class Seen {
 
   /** Completes the references, and marks the objects that they point to. */
   link(out: Writer): void {
-    if (this.references === undefined) return
+    if (this.references !== undefined) this.linkAll(this.references, out)
+  }
+
+  private linkAll(all: Reference[], out: Writer): void {
     // One set at a time, so that no Map outgrows V8's limit.
     let index = 0
-    for (const set of [...(this.fullSets ?? []), this.set!]) {
+    for (const set of [...(this.fullSets ?? []), this.toSet()]) {
       const targets = new Map<object, number>()
-      const references: Reference[] = this.references.filter(({ object }) => set.has(object))
+      const references = all.filter(({ object }) => set.has(object))
       for (const { object } of references) targets.set(object, -1)
       for (const object of set) {
         if (targets.has(object)) targets.set(object, this.positions[index]!)
@@ -62,12 +69,14 @@ export class Seen {
 
   clear(): void {
     if (this.positions.length > KEPT_POSITIONS) this.positions = new Int32Array(KEPT_POSITIONS)
+    for (let i = 0; i < FEW && this.few[i] !== undefined; i++) this.few[i] = undefined
     this.set = this.fullSets = this.references = this.journal = undefined
     this.count = 0
   }
 
   /** Returns a function that forgets the visits from now on. */
   checkpoint(): () => void {
+    this.toSet()
     const journal = (this.journal ??= [])
     const [count, entries, references] = [this.count, journal.length, this.references?.length ?? 0]
     return () => {
@@ -79,7 +88,19 @@ export class Seen {
     }
   }
 
-  private add(set: Set<object>, object: object): boolean {
+  private addToFew(object: object): boolean {
+    const { few, count } = this
+    for (let i = 0; i < count; i++) if (few[i] === object) return false
+    few[count] = object
+    return true
+  }
+
+  private toSet(): Set<object> {
+    return (this.set ??= new Set(this.few.slice(0, this.count) as object[]))
+  }
+
+  private add(object: object): boolean {
+    const set = this.set ?? this.toSet()
     if (this.fullSets !== undefined && anyHas(this.fullSets, object)) return false
     const size = set.size
     if (set.add(object).size === size) return false

@@ -76,7 +76,8 @@ export class Writer {
   tagged32(tag: number, value: number): void {
     const at = this.claim(5)
     this.bytes[at] = tag
-    this.view.setInt32(at + 1, value, true)
+    // After one boxed integer without the `| 0`, V8 would never inline this call again.
+    this.view.setInt32(at + 1, value | 0, true)
   }
 
   double(value: number): void {
