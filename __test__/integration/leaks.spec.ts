@@ -9,6 +9,6 @@ test.each(['--detectLeaks', '--detectOpenHandles'])(
   'Jest %s finds nothing in files that close what they use',
   async (flag) => {
     const report = await run(consumer, 'node', [...jest, '--json', '--no-cache', '-i', flag])
-    expect(JSON.parse(report)).toMatchObject({ success: true, numPassedTests: 2, openHandles: [] })
+    expect(JSON.parse(report)).toMatchObject({ success: true, numPassedTests: 3, openHandles: [] })
   },
 )

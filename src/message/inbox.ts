@@ -5,6 +5,7 @@ import { nextTick, setImmediate } from '../clock.js'
 import { native } from '../native.js'
 import { rootScope } from '../scope.js'
 import { Frame } from './frame.js'
+import { stopListeningForSharedMemory } from './ports.js'
 import { inbox } from './thread.js'
 import { onTrim, trimNow } from './trim.js'
 
@@ -52,6 +53,7 @@ export function retain(): void {
 export function release(): void {
   if (--users > 0) return
   native.inboxListen(inbox, null)
+  stopListeningForSharedMemory()
   trimNow()
 }
 

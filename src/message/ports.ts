@@ -74,6 +74,7 @@ export function listenForSharedMemory(): void {
   channel.unref()
 }
 
+/** For a thread with no pool and no handle left, to which no other can post. */
 export function stopListeningForSharedMemory(): void {
   channel?.close()
   channel = undefined
