@@ -110,12 +110,11 @@ jobs:
         run: |
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
           npm ci --ignore-scripts && npx vitest run
-      # The server example's test builds its Rust twin, and this image has no cargo.
       - if: endsWith(matrix.on.platform, 'musl')
         run: >-
           docker run --rm --init --env CI --volume "$PWD:/wakepool" --workdir /wakepool
           node:26-alpine
-          sh -c 'npm ci --ignore-scripts && npx vitest run --exclude test/examples/server.test.ts'
+          sh -c 'npm ci --ignore-scripts && npx vitest run'
 
   integration:
     runs-on: ubuntu-24.04

@@ -57,6 +57,7 @@ test('a file that is not UTF-8 is named and skipped, and the rest are rendered',
   expect(code).toBe(1)
 })
 
+// On Windows, making a link takes a privilege.
 test.skipIf(windows)('links to files are followed, and loops end', async () => {
   const { input, run } = sandbox({ 'a.md': '# A' })
   fs.symlinkSync('a.md', join(input, 'link.md'))
@@ -68,6 +69,7 @@ test.skipIf(windows)('links to files are followed, and loops end', async () => {
   expect(page('link.md.html')).toBe('<h1>A</h1>\n')
 })
 
+// A file's mode keeps neither root nor Windows from reading it.
 test.skipIf(windows || process.getuid() === 0)('an unreadable file is named', async () => {
   const { input, run } = sandbox({ 'a.md': '# A', 'locked.md': '# B' })
   fs.chmodSync(join(input, 'locked.md'), 0)

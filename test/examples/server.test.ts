@@ -1,6 +1,6 @@
-import { execFile } from 'node:child_process'
+import { execFile, spawnSync } from 'node:child_process'
 import { promisify } from 'node:util'
-import { beforeAll, describe, expect, test } from 'vitest'
+import { beforeAll, beforeEach, describe, expect, test } from 'vitest'
 import { node, start } from './helpers.js'
 
 const FOREVER = '3600000'
@@ -28,8 +28,11 @@ async function listening(program) {
 const nodeServer = (sleep, ...more) =>
   listening(node(['examples/server/main.mjs', '--port', '0', '--sleep', sleep, ...more]))
 
+const hasCargo = spawnSync('cargo', ['--version']).status === 0
+
 let rustProgram
 beforeAll(async () => {
+  if (!hasCargo) return
   const args = ['build', '-p', 'wakepool-core', '--example', 'server', '--message-format', 'json']
   const { stdout } = await promisify(execFile)('cargo', args)
   const messages = stdout.trim().split('\n')
@@ -45,6 +48,8 @@ describe.each([
   ['Node', nodeServer],
   ['Rust', rustServer],
 ])('the %s server', (_, serve) => {
+  beforeEach(({ skip }) => skip(serve === rustServer && !hasCargo, 'it is built by cargo'))
+
   test('gives a page for / and /sleep, and 404 for anything else', async () => {
     const server = await serve('1')
     for (const path of ['/', '/?a=1', '/sleep']) expect(await server.get(path)).toEqual(hello)

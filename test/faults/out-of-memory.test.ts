@@ -18,6 +18,7 @@ const withRoomFor = (copies, threads, call) => `
     console.log(error instanceof Error, Atomics.load(cells, 0), await pool.run('add', [1, 2]))
   }`
 
+// Only Linux has `/proc` and `prlimit`, which set the limit just above what the process has.
 describe.skipIf(!linuxHas('prlimit'))('under a limit on memory', () => {
   const refused = printed('true 0 3\n')
 

@@ -53,6 +53,7 @@ describe.skipIf(windows)('a pipe that nobody reads', () => {
   })
 })
 
+// util-linux's `script` makes the terminal.
 describe.skipIf(!linuxHas('script'))('in a terminal', () => {
   test.each([
     ['a pool', 'await new ThreadPool(1).run(show)'],

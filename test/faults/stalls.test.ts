@@ -15,6 +15,7 @@ test.each(queuedWays)('%s starts a thread when a timer blocks the idle one', asy
   pool.open(GATE)
 })
 
+// Windows has no `ulimit`, by which these make a thread's start fail.
 test.skipIf(windows).each([
   ['calls', 'await Promise.all(items.map((n) => pool.run(slowly, [n])))'],
   ['items', 'await Array.fromAsync(pool.map(slowly, items))'],
