@@ -20,22 +20,23 @@ const groups = [
 ]
 
 /**
- * Chunks export through getters, which every thread would run and optimise at each use.
- * This ends a chunk by swapping them for their values. A `let` can change, so it keeps its getter.
+ * Chunks export through getters, which every thread would define, run and optimise.
+ * This replaces them with one object of values. A `let` can change, so it keeps a getter.
  */
 function plainExports(code, { exports, isEntry }) {
   if (isEntry) return null
-  // rolldown tells apart variables of one name by a `$` and a number.
-  const stem = (name) => name.replace(/\$\d+$/, '')
-  const variables = this.parse(code)
-    .body.filter(({ kind }) => kind === 'let')
-    .flatMap(({ declarations }) => declarations.map(({ id }) => stem(id.name ?? '')))
-  const members = exports.map((name) =>
-    variables.includes(stem(name))
-      ? `get ${name}() { return exports.${name} }`
-      : `${name}: exports.${name}`,
-  )
-  return `${code}\nmodule.exports = { ${members.join(', ')} };\n`
+  const { body } = this.parse(code)
+  const variables = body
+    .filter(({ kind }) => kind === 'let')
+    .flatMap(({ declarations }) => declarations.map(({ id }) => id.name))
+  // Each is `Object.defineProperty(exports, name, { enumerable: true, get() { return local } })`.
+  const getters = body.slice(-exports.length)
+  const members = getters.map(({ expression }) => {
+    const [, { value: name }, { properties }] = expression.arguments
+    const local = properties[1].value.body.body[0].argument.name
+    return variables.includes(local) ? `get ${name}() { return ${local} }` : `${name}: ${local}`
+  })
+  return `${code.slice(0, getters[0].start)}module.exports = { ${members.join(', ')} };\n`
 }
 
 rmSync('dist', { recursive: true, force: true })
@@ -56,6 +57,8 @@ const { output } = await build({
     strict: true,
     // Every thread scans this code as it starts. The declarations keep the comments.
     comments: false,
+    // V8 keeps any other text at two bytes a character.
+    charset: 'ascii',
     chunkFileNames: '[name].js',
     codeSplitting: { groups },
   },
