@@ -172,7 +172,7 @@ export class Encoder extends Writer {
       this.tag(Tag.ERROR | Tag.STACKED)
       const entries = writeError(this, object, lineage.errorClass)
       this.count(entries.length)
-      return this.stack(entries, object, true)
+      return entries.length === 0 ? undefined : this.stack(entries, object, true)
     }
     if (lineage.native !== undefined) return this.native(object as Native, lineage.native)
     if (isSharedMemory(object)) return this.sharedMemory(object)

@@ -1,5 +1,6 @@
-// An error is: a count, its class; for a DOMException, its message, name, quota and requested as
-// values; a count of its properties that are not enumerable; then entries, with those first.
+// An error is: a count, its class; its stack and message as values, or undefined where an entry has
+// them; for a DOMException, its name, quota and requested as values; a count of its entries that
+// are not enumerable; then entries, with those first.
 
 import { WakepoolError } from '../errors.js'
 import { define, OMITTED, tryGet } from './properties.js'
@@ -7,6 +8,8 @@ import type { Reader } from './reader.js'
 import type { Writer } from './writer.js'
 
 type ErrorClass = new (...args: unknown[]) => Error
+type Input = Reader & { value(): unknown }
+type Output = Writer & { value(value: unknown): void }
 
 /** The classes that `structuredClone` picks by an error's name. */
 const STANDARD = [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError]
@@ -37,55 +40,78 @@ function classIndex(errorClass: string, name: unknown): number {
   return named >= 0 && named < STANDARD.length ? named : Math.max(NAMES.indexOf(errorClass), 0)
 }
 
-/** Writes all of an error but its entries, which it returns. */
-export function writeError(out: Writer, error: object, errorClass = 'Error'): unknown[] {
+/** A longer text may pass a limit, and only an entry can then be left out. */
+const isShort = (text: unknown): text is string => typeof text === 'string' && text.length < 2 ** 16
+
+/** Writes all of an error but its entries, which it returns. Most errors have none. */
+export function writeError(out: Output, error: object, errorClass = 'Error'): unknown[] {
   const name = tryGet(error, 'name')
   const message = tryGet(error, 'message')
   const index = classIndex(errorClass, name)
-  out.count(index)
+  const isDom = isDomClass(errorClass)
 
-  const keys = Object.getOwnPropertyNames(error).filter((k) => !propertyIsEnumerable.call(error, k))
-  if (isDomClass(errorClass)) {
-    out.string(typeof message === 'string' ? message : '')
-    out.string(typeof name === 'string' ? name : 'Error')
+  const enumerable = Object.keys(error)
+  const keys = Object.getOwnPropertyNames(error)
+  // What a subclass's prototype gave must now be the error's own.
+  if (!isDom && name !== NAMES[index] && !keys.includes('name')) keys.push('name')
+  if (!isDom && message !== '' && !keys.includes('message')) keys.push('message')
+  if (!keys.includes('stack') && 'stack' in error) keys.push('stack')
+
+  const read = (key: string) =>
+    key === 'name' ? name : key === 'message' ? message : tryGet(error, key)
+  const entries: unknown[] = []
+  let stack
+  let text = isDom && typeof message === 'string' ? message : undefined
+  for (const key of keys) {
+    if (enumerable.length > 0 && propertyIsEnumerable.call(error, key)) continue
+    const value = read(key)
+    if (key === 'stack' && isShort(value)) stack = value
+    else if (key === 'message' && isShort(value) && index < STANDARD.length) text = value
+    else entries.push(key, value)
+  }
+
+  out.count(index)
+  out.value(stack)
+  out.value(text)
+  if (isDom) {
+    out.value(typeof name === 'string' ? name : 'Error')
     for (const key of AMOUNTS) {
       const amount = tryGet(error, key)
-      out.number(typeof amount === 'number' ? amount : NaN)
+      out.value(typeof amount === 'number' ? amount : NaN)
     }
-  } else {
-    // What a subclass's prototype gave must now be the error's own.
-    if (name !== NAMES[index] && !Object.hasOwn(error, 'name')) keys.push('name')
-    if (message !== '' && !Object.hasOwn(error, 'message')) keys.push('message')
   }
-  if (!Object.hasOwn(error, 'stack') && 'stack' in error) keys.push('stack')
-  out.count(keys.length)
-
-  for (const key of Object.keys(error)) keys.push(key)
-  return keys.flatMap((key) => [
-    key,
-    key === 'name' ? name : key === 'message' ? message : tryGet(error, key),
-  ])
+  out.count(entries.length / 2)
+  for (const key of enumerable) entries.push(key, read(key))
+  return entries
 }
 
-/** Reads an error's class, and makes one with no stack and no properties yet. */
-export function readBareError(input: Reader & { value(): unknown }): Error {
+/** Reads all of an error but its entries, and makes it. */
+export function readBareError(input: Input): Error {
   const name = NAMES[input.count()]!
-  const Class = (CLASSES[name] ?? Error) as ErrorClass
+  const stack = input.value() as string | undefined
+  const message = input.value() as string | undefined
   // With a limit that is no number, V8 does not look at the stack at all.
   const limit = Error.stackTraceLimit
   Reflect.set(Error, 'stackTraceLimit', undefined)
   try {
-    if (isDomClass(name)) return readDomException(input, Class)
-    if (name === 'AggregateError') return new Class([])
-    if (name === 'WakepoolError') return Reflect.construct(Error, [], Class)
-    return new Class()
+    const error = construct(name, message, input)
+    if (stack !== undefined) error.stack = stack
+    return error
   } finally {
     Reflect.set(Error, 'stackTraceLimit', limit)
   }
 }
 
-function readDomException(input: Reader & { value(): unknown }, Class: ErrorClass): Error {
-  const [message, name] = [input.value() as string, input.value() as string]
+function construct(name: string, message: string | undefined, input: Input): Error {
+  const Class = (CLASSES[name] ?? Error) as ErrorClass
+  if (isDomClass(name)) return readDomException(input, Class, message)
+  if (name === 'AggregateError') return new Class([])
+  if (name === 'WakepoolError') return Reflect.construct(Error, [], Class)
+  return new Class(message)
+}
+
+function readDomException(input: Input, Class: ErrorClass, message = ''): Error {
+  const name = input.value() as string
   const amounts = AMOUNTS.map((key) => [key, input.value()]).filter(([, n]) => !Number.isNaN(n))
   try {
     if (Class === CLASSES.QuotaExceededError) return new Class(message, Object.fromEntries(amounts))

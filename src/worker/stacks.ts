@@ -3,15 +3,17 @@ import { isOwnFile } from '../files.js'
 
 type Format = NonNullable<ErrorConstructor['prepareStackTrace']>
 
-const isOwn = (frame: NodeJS.CallSite | undefined): boolean => isOwnFile(frame?.getFileName() ?? '')
-const isScope = (frame: NodeJS.CallSite): boolean => frame.getFileName() === 'node:async_hooks'
-
 let format: Format
-const formatForeignFrames: Format = (error, frames) =>
-  format(
+const formatForeignFrames: Format = (error, frames) => {
+  const files = frames.map((frame) => frame.getFileName() ?? '')
+  // A scope's frame goes with the one that called it.
+  const isOwn = (at: number) =>
+    isOwnFile(files[files[at] === 'node:async_hooks' ? at + 1 : at] ?? '')
+  return format(
     error,
-    frames.filter((frame, index) => !isOwn(frame) && !(isScope(frame) && isOwn(frames[index + 1]))),
+    frames.filter((_, at) => !isOwn(at)),
   )
+}
 
 /**
  * Has V8 write an error's stack without this package's frames, unless it has been read already.

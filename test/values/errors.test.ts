@@ -43,6 +43,20 @@ describe.each(WAYS)('through $name', ({ roundTrip, failure, call }) => {
       expect(result.stack.slice(0, error.stack.length)).toBe(error.stack)
     })
 
+    test.each([
+      ['no message', () => new Error()],
+      ['an empty message', () => new Error('')],
+      ['a long message', () => new Error('ж'.repeat(70_000))],
+      ['a message that is no string', () => Object.assign(new Error('boom'), { message: 7 })],
+      ['an enumerable message', () => Object.assign(new Error(), { message: 'late' })],
+    ])('with %s keeps it so', async (_, make) => {
+      const error = make()
+      const result = await send(error)
+      const messageOf = (each) => Object.getOwnPropertyDescriptor(each, 'message')
+      expect(messageOf(result)).toStrictEqual(messageOf(error))
+      expect(result.stack.startsWith(error.stack)).toBe(true)
+    })
+
     test("keeps a subclass's name, cause and properties, less its functions", async () => {
       const result = await send(new HttpError('gone', { cause: new TypeError('why') }))
       expect(Object.getPrototypeOf(result)).toBe(RangeError.prototype)
