@@ -48,9 +48,10 @@ export function warn(failure: unknown): void {
 }
 
 function onBeforeExit(): void {
+  // This runs only if another listener gives the event loop more to do. It is queued once, because
+  // Bun emits `beforeExit` again after each.
+  if (!loopIsEmpty) setImmediate(() => (loopIsEmpty = false)).unref()
   loopIsEmpty = true
-  // This runs only if another listener gives the event loop more to do.
-  setImmediate(() => (loopIsEmpty = false)).unref()
   // Users' own listeners may still make calls, so this one goes last.
   process.off('exit', onExit).on('exit', onExit)
 }
