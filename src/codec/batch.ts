@@ -26,16 +26,14 @@ export function writeBatch(out: Writer, batch: string[]): void {
   }
   // A copy, because the writer needs its batch again if it takes back part of an error.
   const strings = batch.slice()
-  const serializer = new (v8().Serializer)()
-  serializer.writeHeader()
-  serializer.writeValue(strings)
+  const bytes = v8().serialize(strings)
   strings.length = 0
-  const bytes = serializer.releaseBuffer()
   out.count(bytes.length)
   const at = out.claim(bytes.length)
   out.bytes.set(bytes, at)
   // Frees it now. Left to the collector, it makes the next batch use fresh pages: 25% slower.
-  ;(bytes.buffer as ArrayBuffer).transfer(0)
+  // Bun's is shared memory, which cannot be detached.
+  ;(bytes.buffer as Partial<ArrayBuffer>).transfer?.(0)
 }
 
 export function readBatch(input: Reader): string[] {
@@ -48,9 +46,6 @@ export function readBatch(input: Reader): string[] {
     return strings
   }
   const size = input.count()
-  const deserializer = new (v8().Deserializer)(
-    new Uint8Array(input.bytes.buffer, input.skip(size), size),
-  )
-  deserializer.readHeader()
-  return (deserializer.readValue() as string[]).splice(0)
+  const bytes = new Uint8Array(input.bytes.buffer, input.skip(size), size)
+  return (v8().deserialize(bytes) as string[]).splice(0)
 }

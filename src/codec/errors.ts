@@ -95,7 +95,7 @@ export function readBareError(input: Input): Error {
   Reflect.set(Error, 'stackTraceLimit', undefined)
   try {
     const error = construct(name, message, input)
-    if (stack !== undefined) error.stack = stack
+    if (stack !== undefined) putErrorEntry(error, 'stack', stack, false)
     return error
   } finally {
     Reflect.set(Error, 'stackTraceLimit', limit)
@@ -129,6 +129,7 @@ export function putErrorEntry(
   enumerable: boolean,
 ): void {
   if (value === OMITTED) return
-  if (key === 'stack' && !enumerable) error.stack = value as string
+  // Under Bun a bare error has no `stack`, and an assignment would make an enumerable one.
+  if (key === 'stack' && !enumerable && Object.hasOwn(error, key)) error.stack = value as string
   else define(error, key, value, enumerable)
 }
