@@ -6,6 +6,8 @@ import { dropDescendants, poll } from './poll.js'
 import { supersede } from './stack.js'
 import { SUSPENSION, type Suspension } from './task.js'
 
+const awaitChildren = native.rawAwaitChildren()
+
 /**
  * A task with children, each known by a `Key`. Its first poll spawns them. Rust then has them
  * polled, and resumes the parent only when the outcome is decided, or when none is left.
@@ -45,7 +47,7 @@ export abstract class Combinator<T, Key> extends Leaf<T> implements Observer<Key
       this.state = 'started'
       // From here on there may be children to drop, even if the stack overflows.
       fiber.awaited = this
-      if (!native.taskAwaitChildren(fiber.run.handle, fiber.id, this.polls)) {
+      if (awaitChildren(fiber.run.handle, fiber.id, this.polls) === 0) {
         throw new RangeError(
           `Combinators nest more than ${native.MAX_TASK_DEPTH} deep. Is a recursion endless?`,
         )

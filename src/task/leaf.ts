@@ -87,8 +87,12 @@ class Claimed extends (function (target: object) {
   #claimed: undefined
 
   static mark(generator: object): void {
-    if (#claimed in generator) throw ranBefore()
-    new Claimed(generator)
+    try {
+      new Claimed(generator)
+    } catch (error) {
+      // A second mark throws. Asking first would cost more than marking does.
+      throw #claimed in generator ? ranBefore() : error
+    }
   }
 }
 

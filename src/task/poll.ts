@@ -9,6 +9,9 @@ import { yieldedData } from './misuse.js'
 import { supersede } from './stack.js'
 import { SUSPENSION } from './task.js'
 
+const runNext = native.rawRunNext()
+const childToDrop = native.rawChildToDrop()
+
 /** More `finally` blocks than fit on the stack. A task that survives this many is in a loop. */
 const MAX_RETURNS = 20_000
 
@@ -46,7 +49,7 @@ export function poll(top: Fiber, first = false): number {
     for (let { id } = top; !run.over;) {
       buffer[Slot.Run] = run.handle
       buffer[Slot.Task] = id
-      const action = native.runNext()
+      const action = runNext()
       id = buffer[Slot.Task]!
       const fiber = run.fibers[id]!
       if (action === Action.Resume || action === Action.DropChildren) {
@@ -153,8 +156,8 @@ export function dropDescendants(top: Fiber): Failure {
   while (!run.over) {
     const fiber = path.at(-1)!
     const mayHaveChildren = fiber === top || fiber.awaited?.close !== undefined
-    const id = mayHaveChildren ? native.taskChildToDrop(run.handle, fiber.id) : null
-    if (id !== null) {
+    const id = mayHaveChildren ? childToDrop(run.handle, fiber.id) : -1
+    if (id >= 0) {
       run.fibers[id]!.awaited?.close?.()
       path.push(run.fibers[id]!)
     } else if (fiber === top) break

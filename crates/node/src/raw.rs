@@ -1,5 +1,5 @@
-//! The functions that every call or item passes through. napi-rs does not wrap them, because its
-//! bookkeeping is a tenth of a tiny call's cost. Each export here returns one of them.
+//! The functions that every call, item or poll passes through. napi-rs does not wrap them, because
+//! its bookkeeping is a tenth of a tiny call's cost. Each export here returns one of them.
 
 use std::panic::{UnwindSafe, catch_unwind};
 use std::ptr::null_mut;
@@ -9,7 +9,7 @@ use napi::{Env, Error, JsError, Result, check_status, sys};
 use napi_derive::napi;
 
 use crate::convert::Memory;
-use crate::{caller, worker};
+use crate::{caller, task, worker};
 
 const MAX_ARGUMENTS: usize = 8;
 
@@ -75,6 +75,27 @@ pub fn raw_finish(env: &Env) -> Result<Function<'_, (), f64>> {
 )]
 pub fn raw_finish_item(env: &Env) -> Result<Function<'_, (), f64>> {
     raw_function!(env, "finishItem", worker::finish_item)
+}
+
+/// Says what a run's executor does next.
+#[napi(catch_unwind, ts_return_type = "() => TaskAction")]
+pub fn raw_run_next(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "runNext", task::run_next)
+}
+
+/// Has a task wait for the children that it spawns next. Returns 0 if it is nested too deep.
+#[napi(
+    catch_unwind,
+    ts_return_type = "(run: number, task: number, polls: number) => number"
+)]
+pub fn raw_await_children(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "awaitChildren", task::await_children)
+}
+
+/// Returns the task's child that is to be dropped next, or -1.
+#[napi(catch_unwind, ts_return_type = "(run: number, task: number) => number")]
+pub fn raw_child_to_drop(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "childToDrop", task::child_to_drop)
 }
 
 /// Passes `body` the call's arguments, and throws its error or panic.

@@ -10,6 +10,7 @@ use napi::{Env, Error, Result, Status};
 use napi_derive::napi;
 use wakepool_core::task::{FakeSource, MAX_DEPTH, Next, ROOT, Run, RunOptions, Scheduler};
 
+use crate::convert::Memory;
 use crate::task_buffer::{Buffer, TaskSlot};
 
 /// How deep combinators may nest.
@@ -171,8 +172,8 @@ pub fn run_close(run: u32) -> Result<f64> {
 
 /// Says what to do next. Its arguments are in the buffer: with real ones, a generator's suspension
 /// costs 1.3 times as much.
-#[napi(catch_unwind)]
-pub fn run_next() -> Result<TaskAction> {
+#[inline]
+pub(crate) fn run_next([]: [f64; 0], []: [Memory; 0]) -> Result<f64> {
     with_state(|State { scheduler, buffer }| {
         let buffer = buffer.as_ref()?;
         let next = scheduler.next(buffer.get(TaskSlot::Run), buffer.get(TaskSlot::Task))?;
@@ -189,7 +190,7 @@ pub fn run_next() -> Result<TaskAction> {
             Next::Pause => (TaskAction::Pause, ROOT),
         };
         buffer.set(TaskSlot::Task, task);
-        Some(action)
+        Some((action as u8).into())
     })
 }
 
@@ -211,12 +212,12 @@ pub fn run_set_clock(run: u32, ms: f64) -> Result<()> {
     with_run(run, |run| run.set_clock(ms))
 }
 
-/// Has a task wait for the children that it spawns next, for `polls` pending polls at most.
-/// False if it is nested too deep.
-#[napi(catch_unwind)]
-pub fn task_await_children(run: u32, task: u32, polls: f64) -> Result<bool> {
+/// The wait lasts for `polls` pending polls at most.
+pub(crate) fn await_children([run, task, polls]: [f64; 3], []: [Memory; 0]) -> Result<f64> {
     let polls = polls.is_finite().then_some(polls as u64);
-    with_run(run, |run| run.await_children(task, polls))
+    with_run(run as u32, |run| {
+        run.await_children(task as u32, polls).into()
+    })
 }
 
 /// Has a task wait for `ms` milliseconds.
@@ -247,10 +248,10 @@ pub fn task_begin_drop(run: u32, task: u32) -> Result<bool> {
     with_run(run, |run| run.begin_drop(task))
 }
 
-/// The child to drop next.
-#[napi(catch_unwind)]
-pub fn task_child_to_drop(run: u32, task: u32) -> Result<Option<u32>> {
-    with_run(run, |run| run.child_to_drop(task))
+pub(crate) fn child_to_drop([run, task]: [f64; 2], []: [Memory; 0]) -> Result<f64> {
+    with_run(run as u32, |run| {
+        run.child_to_drop(task as u32).map_or(-1.0, f64::from)
+    })
 }
 
 /// Ends the innermost drop. Gives a task whose drop had to wait for it, and has now begun.
