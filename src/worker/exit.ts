@@ -11,7 +11,7 @@ import { host } from './running.js'
 const { ExitStep, ExitWhen } = native
 /** The owner stops a thread after a second, and then its `exit` listeners would not run. */
 const IO_WITHIN_MS = 900
-/** Checks, a millisecond apart, that must find no I/O before a held event loop is cut short. */
+/** Checks, a millisecond or a clock tick apart, that must find no I/O before a held event loop is cut short. */
 const QUIET_CHECKS = 25
 const STREAMS_EVERY_MS = 10
 const IO_REQUEST = /Req|Write|Shutdown|Send/
@@ -97,7 +97,8 @@ function exitOnceQuiet(deadline: number): void {
   let [quietChecks, lastEvents] = [0, 0]
   const check = (): void => {
     const resources = process.getActiveResourcesInfo()
-    const events = performance.nodeTiming.uvMetricsInfo?.events ?? 0
+    // Deno has no `nodeTiming`.
+    const events = performance.nodeTiming?.uvMetricsInfo?.events ?? 0
     // With nothing listed, only such a request can be keeping the event loop alive.
     const isBusy =
       resources.length === 0 ||
