@@ -1,5 +1,13 @@
 import { wrongType } from './check.js'
-import { decode, encodeFlat, encodeKey, FlatSource, NATIVE, registerNative } from './codec/index.js'
+import {
+  decode,
+  encodeFlat,
+  encodeKey,
+  FLAT_NUMBER,
+  FlatSource,
+  NATIVE,
+  registerNative,
+} from './codec/index.js'
 import { native } from './native.js'
 
 const KIND = 1
@@ -64,8 +72,8 @@ export class SharedMap<K extends string | number = string | number, V = unknown>
   }
 
   has(key: K): boolean {
-    const { bytes, length } = encodeKey(checkKey(key))
-    return native.sharedMapHas(this.#id, bytes, length)
+    const { buffer, length } = encodeKey(checkKey(key))
+    return native.sharedMapHas(this.#id, buffer, length)
   }
 
   /** Stores a copy of the value. Throws a `DataCloneError` if it cannot be stored. */
@@ -77,8 +85,8 @@ export class SharedMap<K extends string | number = string | number, V = unknown>
 
   delete(key: K): boolean {
     checkWrite(this.#id, checkKey(key))
-    const { bytes, length } = encodeKey(key)
-    return native.sharedMapDelete(this.#id, bytes, length)
+    const { buffer, length } = encodeKey(key)
+    return native.sharedMapDelete(this.#id, buffer, length)
   }
 
   /** Removes every entry, and frees their memory at once. */
@@ -131,10 +139,14 @@ export class SharedMap<K extends string | number = string | number, V = unknown>
     if (typeof n !== 'number') throw wrongType('n', 'a number', n)
     checkWrite(this.#id, checkKey(key))
     for (;;) {
+      const { buffer, length } = encodeKey(key)
+      const sum = native.sharedMapAdd(this.#id, buffer, length, FLAT_NUMBER, n)
+      if (sum !== null) return sum
+      // Another thread may have replaced the value since.
       const found = read(this.#id, key)
-      const current = version === ABSENT ? 0 : found
-      if (typeof current !== 'number') throw wrongType('The value to add to', 'a number', current)
-      if (this.#write(key, current + n, version)) return current + n
+      if (version !== ABSENT && typeof found !== 'number') {
+        throw wrongType('The value to add to', 'a number', found)
+      }
     }
   }
 
@@ -179,8 +191,8 @@ export class SharedMap<K extends string | number = string | number, V = unknown>
   #write(key: Key, value: unknown, expected: number | undefined): boolean {
     // The value is first, because its getters may use other keys.
     const flat = encodeFlat(value)
-    const { bytes, length } = encodeKey(key)
-    return native.sharedMapSet(this.#id, bytes, length, flat.bytes, flat.length, expected)
+    const { buffer, length } = encodeKey(key)
+    return native.sharedMapSet(this.#id, buffer, length, flat.buffer, flat.length, expected)
   }
 }
 
@@ -206,9 +218,9 @@ function checkWrite(id: number, key: Key | undefined): void {
 
 /** Returns the key's value, and sets `version`. */
 function read(id: number, key: Key): unknown {
-  const { bytes, length } = encodeKey(key)
+  const { buffer, length } = encodeKey(key)
   for (let source = (kept ??= new FlatSource(KEPT_BYTES)); ;) {
-    const needed = native.sharedMapGet(id, bytes, length, source.bytes)
+    const needed = native.sharedMapGet(id, buffer, length, source.buffer)
     if (needed === 0) return void (version = ABSENT)
     if (needed <= source.bytes.length) {
       version = source.view.getFloat64(0, true)
@@ -226,7 +238,7 @@ function snapshot<T>(
 ): MapIterator<T> {
   let source = withRoom(0)
   let end: number
-  while ((end = native.sharedMapSnapshot(id, withValues, source.bytes)) > source.bytes.length) {
+  while ((end = native.sharedMapSnapshot(id, withValues, source.buffer)) > source.bytes.length) {
     source = withRoom(end)
   }
   let at = 0

@@ -109,10 +109,7 @@ export function bytesOf(buffer: ArrayBuffer): Uint8Array {
 
 export function writeBuffer(out: Writer, buffer: ArrayBuffer): void {
   const bytes = bytesOf(buffer)
-  if (resizable.call(buffer)) {
-    out.tag(Tag.RESIZABLE_BUFFER)
-    out.double(maxByteLength.call(buffer))
-  }
+  if (resizable.call(buffer)) out.taggedDouble(Tag.RESIZABLE_BUFFER, maxByteLength.call(buffer))
   out.run(bytes)
 }
 

@@ -1,4 +1,5 @@
 import { newArray, putArrayEntry, sparseArray } from './arrays.js'
+import { BATCH_SIZE, readStrings } from './batch.js'
 import { readBuffer, readResizableBuffer, readView } from './binary.js'
 import { putErrorEntry, readBareError } from './errors.js'
 import * as Tag from './format.js'
@@ -92,14 +93,27 @@ export class Decoder extends Reader {
       } else if (this.position > this.askAt) {
         this.askAt = this.position + SLICE_BYTES
         if (shouldYield()) return false
-      } else if ((this.bytes[this.position]! & Tag.STACKED) === 0) {
-        top.put(this.value(), top.next++)
+      } else if (!this.atStacked()) {
+        this.fillSome(top)
       } else {
         const tag = this.byte()
         stack.push(this.open(tag, this.idOf(tag))!)
       }
     }
     return true
+  }
+
+  private atStacked(): boolean {
+    return (this.bytes[this.position]! & Tag.STACKED) !== 0
+  }
+
+  /** Reads at least one value, and stops where `fill` has something to decide. */
+  private fillSome(top: Frame): void {
+    const { count, put } = top
+    let next = top.next
+    do put(this.value(), next++)
+    while (next < count && this.position <= this.askAt && !this.atStacked())
+    top.next = next
   }
 
   private other(tag: number): unknown {
@@ -151,10 +165,7 @@ export class Decoder extends Reader {
   array(): unknown[] {
     const length = this.count()
     const array = newArray(length)
-    for (let i = 0; i < length; i++) {
-      const element = this.value()
-      if (element !== OMITTED) array[i] = element
-    }
+    for (let i = 0; i < length; i++) putElement(array, i, this.value())
     return array
   }
 
@@ -198,8 +209,12 @@ export class Decoder extends Reader {
       }
       case Tag.ARRAY: {
         const array = this.remember(newArray(this.count()), id)
-        return frame(array, array.length, (element, index) => {
-          if (element !== OMITTED) array[index] = element
+        return frame(array, array.length, (element, index) => putElement(array, index, element))
+      }
+      case Tag.STRING_ARRAY: {
+        const array = this.remember(newArray(this.count()), id)
+        return frame(array, Math.ceil(array.length / BATCH_SIZE), (start) => {
+          readStrings(this, array, start as number)
         })
       }
       case Tag.INT_ARRAY:
@@ -286,6 +301,11 @@ export class Decoder extends Reader {
     else this.shapes.push(shape)
     return shape
   }
+}
+
+/** The only symbol is `OMITTED`, and its type is quicker to test than its identity. */
+function putElement(array: unknown[], index: number, element: unknown): void {
+  if (typeof element !== 'symbol') array[index] = element
 }
 
 /** An object that will have many keys starts with no prototype, which makes it a hash table. */

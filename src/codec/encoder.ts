@@ -1,5 +1,6 @@
 import { types } from 'node:util'
 import { arrayEntries, isDense, LONG_ARRAY, plainElements } from './arrays.js'
+import { writeStrings } from './batch.js'
 import * as binary from './binary.js'
 import { writeError } from './errors.js'
 import * as Tag from './format.js'
@@ -140,7 +141,8 @@ export class Encoder extends Writer {
   }
 
   private longArray(elements: unknown[], prunable: object | undefined): void {
-    if (!writeNumbers(this, elements)) this.list(Tag.ARRAY, elements, prunable)
+    if (writeNumbers(this, elements) || writeStrings(this, elements)) return
+    this.list(Tag.ARRAY, elements, prunable)
   }
 
   private special(object: object, prototype: object | null): void {
@@ -181,8 +183,7 @@ export class Encoder extends Writer {
   }
 
   private date(date: Date): void {
-    this.tag(Tag.DATE)
-    this.double(getTime.call(date))
+    this.taggedDouble(Tag.DATE, getTime.call(date))
   }
 
   private window(view: ArrayBufferView): void {

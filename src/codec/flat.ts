@@ -3,9 +3,9 @@
 import type { Source } from './reader.js'
 import { Writer } from './writer.js'
 
-/** The message is the first `length` of these bytes, until the next of its kind is encoded. */
+/** The message is the first `length` bytes, until the next of its kind is encoded. */
 export interface Flat {
-  readonly bytes: Uint8Array
+  readonly buffer: ArrayBuffer
   readonly length: number
 }
 
@@ -20,7 +20,7 @@ export function encodeKey(key: string | number): Flat {
     if (typeof key === 'string') out.string(key)
     // A NaN has many bit patterns, and adding 0 makes −0 into 0.
     else out.number(Number.isNaN(key) ? NaN : key + 0)
-    return { bytes: out.bytes, length: out.position }
+    return { buffer: out.buffer, length: out.position }
   } finally {
     out.reset()
   }
@@ -28,13 +28,15 @@ export function encodeKey(key: string | number): Flat {
 
 /** Memory that flat messages are copied into, to be decoded. */
 export class FlatSource implements Source {
-  readonly bytes: Buffer
+  readonly bytes: Buffer<ArrayBuffer>
+  readonly buffer: ArrayBuffer
   readonly view: DataView
   start = 0
 
   constructor(size: number) {
     this.bytes = Buffer.allocUnsafeSlow(size)
-    this.view = new DataView(this.bytes.buffer)
+    this.buffer = this.bytes.buffer
+    this.view = new DataView(this.buffer)
   }
 
   takeString(): never {

@@ -76,6 +76,8 @@ export const KEPT = 34
 export const SHARED = 35
 /** count: the kind; count: the id */
 export const NATIVE = 36
+/** count; then for each batch of elements, an `INT` that says where it starts, and the batch */
+export const STRING_ARRAY = 37
 
 /** How many strings a message can keep at once. */
 export const SLOTS = 256

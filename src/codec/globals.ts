@@ -4,3 +4,9 @@
 export const { Array, ArrayBuffer, Date, Math } = globalThis
 export const { getPrototypeOf, hasOwn, keys: keysOf, values: valuesOf } = Object
 export const objectPrototype = Object.prototype
+
+/** Tells V8 that this is a string, which spares a slow look-up of `length`. A template is slower. */
+export const asString = (string: string): string => '' + string
+
+/** Loading it takes over a millisecond, which a thread that sends only small values is spared. */
+export const v8 = () => process.getBuiltinModule('node:v8')

@@ -68,16 +68,20 @@ export function encodeArgs(args: readonly unknown[], transfer?: readonly unknown
   }
 }
 
+/** A flat message of a number is always this byte and an f64, so that Rust can add to it. */
+export const FLAT_NUMBER = Tag.DOUBLE
+
 /** As `encode`, for a value that a `SharedMap` stores. It refuses all that is not bytes. */
 export function encodeFlat(value: unknown): Flat {
   const encoder = take()
   try {
     encoder.refuseBlobs()
-    encoder.value(value)
+    if (typeof value === 'number') encoder.taggedDouble(FLAT_NUMBER, value)
+    else encoder.value(value)
     encoder.end()
     const { portValues, shared, natives } = encoder
     if ((portValues ?? shared ?? natives) === undefined) {
-      return { bytes: encoder.bytes, length: encoder.position }
+      return { buffer: encoder.buffer, length: encoder.position }
     }
     const what = portValues
       ? describe(portValues[0])

@@ -2,7 +2,7 @@
 // so it stands alone, and both sides cache shapes between messages to make that cheap.
 // A definition is an i32 hash, a count of 4-byte words, and the keys as JSON padded with spaces.
 
-import { Math } from './globals.js'
+import { asString, Math } from './globals.js'
 import type { Reader } from './reader.js'
 import type { Writer } from './writer.js'
 
@@ -51,7 +51,7 @@ export function findShape(keys: string[]): SentShape | undefined {
   let hash = 0
   let characters = 0
   for (let i = 0; i < keys.length; i++) {
-    const key = `${keys[i]}`
+    const key = asString(keys[i]!)
     const length = key.length
     characters += length
     hash =

@@ -1,7 +1,7 @@
 // Shared memory, which a message refers to by index.
 
 import { types } from 'node:util'
-import { v8 } from './batch.js'
+import { v8 } from './globals.js'
 
 const { toString } = Object.prototype
 

@@ -1,5 +1,6 @@
-import { BATCH_SIZE, BATCHED_STRING, v8, writeBatch } from './batch.js'
+import { BATCH_SIZE, writeBatch } from './batch.js'
 import * as Tag from './format.js'
+import { asString, v8 } from './globals.js'
 import { cannotSend, MAX_BYTES, tooLarge } from './refusal.js'
 import { MAX_REPEATED, Repeats } from './repeats.js'
 import { allocate, FIRST_CAPACITY, KEPT_CAPACITY, type ScratchBytes } from './scratch.js'
@@ -9,10 +10,13 @@ const BLOB_LENGTH = 4096
 /** The same in a huge message, which then reaches the size limit without being copied. */
 const HUGE_MESSAGE = 16 * 1024 * 1024
 const HUGE_BLOB_LENGTH = 256
+/** The longest string that waits for a batch. */
+const BATCHED_STRING = 256
 /** Up to this length, a loop over the characters is quicker than a call into Node. */
 const SHORT_STRING = 12
-/** From this position on, a message is long enough to batch its strings and look for repeats. */
-const LONG_MESSAGE = 2048
+/** From these positions on, a message is long enough to batch its strings, and to look for repeats. */
+const BATCH_FROM = 128
+const REPEATS_FROM = 2048
 
 const { charCodeAt } = String.prototype
 const { byteLength } = Buffer
@@ -36,8 +40,6 @@ export class Writer {
   blobLength = 0
   private blobFrom = BLOB_LENGTH
   private batch: Batch | undefined = undefined
-  /** Whether the message has had a string outside ASCII. */
-  private hasWideText = false
   private repeats: Repeats | undefined = undefined
 
   /** Makes this message hold all of its bytes itself. */
@@ -80,16 +82,15 @@ export class Writer {
     this.view.setInt32(at + 1, value | 0, true)
   }
 
-  double(value: number): void {
-    const at = this.claim(8)
-    this.view.setFloat64(at, value, true)
+  taggedDouble(tag: number, value: number): void {
+    const at = this.claim(9)
+    this.bytes[at] = tag
+    this.view.setFloat64(at + 1, value, true)
   }
 
   number(value: number): void {
-    if (isInt(value)) return this.tagged32(Tag.INT, value)
-    const at = this.claim(9)
-    this.bytes[at] = Tag.DOUBLE
-    this.view.setFloat64(at + 1, value, true)
+    if (isInt(value)) this.tagged32(Tag.INT, value)
+    else this.taggedDouble(Tag.DOUBLE, value)
   }
 
   bigint(value: bigint): void {
@@ -104,19 +105,14 @@ export class Writer {
   }
 
   string(value: string): void {
-    // The template tells V8 that this is a string, which spares a slow look-up of `length`.
-    const string = `${value}`
+    const string = asString(value)
     const length = string.length
     if (length > BATCHED_STRING) return this.longString(string, length)
-    if (this.position < LONG_MESSAGE) return this.unbatched(string, length)
-    if (length > 1 && length <= MAX_REPEATED && this.repeat(string, length)) return
-    if (!this.hasWideText) return this.unbatched(string, length)
-    if (length > SHORT_STRING || !this.shortLatin1(string, length)) this.addToBatch(string)
-  }
-
-  /** Writes a string in place. */
-  unbatched(string: string, length: number): void {
-    if (length > SHORT_STRING || !this.shortLatin1(string, length)) this.wholeString(string, length)
+    const mayRecur = this.position >= REPEATS_FROM && length > 1 && length <= MAX_REPEATED
+    if (mayRecur && this.repeat(string, length)) return
+    if (length <= SHORT_STRING && this.shortLatin1(string, length)) return
+    if (this.position < BATCH_FROM) this.wholeString(string, length)
+    else this.addToBatch(string)
   }
 
   /** Writes the bytes as a buffer of their own. */
@@ -140,7 +136,6 @@ export class Writer {
   reset(): void {
     this.position = this.blobLength = 0
     this.blobFrom = BLOB_LENGTH
-    this.hasWideText = false
     this.blobs = this.batch = this.repeats = undefined
     if (this.capacity > KEPT_CAPACITY) this.use(allocate(FIRST_CAPACITY))
   }
@@ -224,9 +219,9 @@ export class Writer {
     this.tag(Tag.STRING_BLOB)
   }
 
-  private wholeString(string: string, length: number): void {
+  /** Writes a string in place. */
+  wholeString(string: string, length: number): void {
     const wide = !isAscii(string, length)
-    if (wide) this.hasWideText = true
     this.header(wide ? Tag.UTF16 : Tag.LATIN1, length)
     const size = wide ? 2 * length : length
     const at = this.claim(size)

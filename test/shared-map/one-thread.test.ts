@@ -101,6 +101,22 @@ test('iteration is over the entries as they were when it was asked for', () => {
   expect(Object.fromEntries(entries)).toEqual({ a: 1, b: 2 })
 })
 
+test('add takes any number that was set, and nothing that only holds one', () => {
+  const numbers = [0, -0, 7, 2 ** 31, 0.5, -Infinity, NaN]
+  const map = new SharedMap(numbers.entries())
+  expect(numbers.map((_, key) => map.add(key, -0))).toEqual(numbers)
+  expect(numbers.map((_, key) => map.get(key))).toEqual(numbers)
+  for (const value of [new Date(1), 1n, Object(1.5), [1.5], '1234567']) {
+    expect(() => map.set('k', value).add('k', 1)).toThrow(/must be a number/)
+    expect(map.get('k')).toEqual(value)
+  }
+})
+
+test('a snapshot holds many wide strings at any offset', () => {
+  const lines = Array.from({ length: 300 }, (_, i) => `строка под номером ${i}`)
+  for (const key of ['a', 'ab']) expect([...new SharedMap([[key, lines]])]).toEqual([[key, lines]])
+})
+
 test('add counts from 0, and adds only to numbers', () => {
   const map = new SharedMap(Object.entries({ text: '1', nothing: undefined }))
   expect([map.add('n', 2), map.add('n', 0.5), map.get('n')]).toEqual([2, 2.5, 2.5])

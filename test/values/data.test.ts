@@ -81,6 +81,16 @@ const CASES = {
   'several batches of awkward strings': () => range(2060, (i) => `"\\\n\u2028\ud800 number ${i}`),
   'several batches of strings in records': () =>
     range(1040, (i) => ({ a: `первая ${i}`, b: `second string ${i}` })),
+  'long arrays of lines, with every size of last batch': () =>
+    range(6, (n) => range(508 + n, (i) => `${i}`.padEnd(i % 70, ['a', 'é', 'ж'][n % 3]))),
+  'lines of which one is wide, long or no string': () =>
+    ['ж', 'é'.repeat(4096), 'x'.repeat(70_000), null].map((odd) =>
+      range(600, (i) => (i === 300 ? odd : `the line with number ${i}`)),
+    ),
+  'lines that appear twice, and lines with a hole': () => {
+    const lines = range(300, (i) => `the line with number ${i}`)
+    return [lines, lines, without([...lines], 7)]
+  },
   'a long array of numbers and a string': () => [...range(999, Number), '1'],
   'awkward keys': () => many((i) => Object.fromEntries(AWKWARD_KEYS.map((key) => [key, { i }]))),
   'awkward keys among many': () =>

@@ -38,6 +38,7 @@ const LARGE = {
   'a graph with cycles': cyclic,
   numbers: () => [range(100_000, Number), range(100_000, Math.sqrt)],
   'short strings': () => range(30_000, (i) => `строка ${i}`),
+  lines: () => range(30_000, (i) => `the line with number ${i}`),
   'long strings': () => range(50, (i) => `${i}`.padEnd(5000)),
   'long buffers': () => range(50, (i) => new Uint8Array(5000).fill(i)),
 }

@@ -36,7 +36,7 @@ pub(crate) fn swap_arrived(other: &mut VecDeque<Blob>) {
 fn stage(index: u32, blob: Result<Blob>) -> Result<()> {
     let staged = STAGED.with_borrow_mut(|staged| {
         staged.truncate(index as usize);
-        staged.try_reserve(1).map_err(out_of_memory)?;
+        staged.try_reserve(1).map_err(no_room)?;
         staged.push(blob?);
         Ok(())
     });
@@ -49,7 +49,7 @@ fn next_arrived() -> Result<Blob> {
 }
 
 #[cold]
-fn out_of_memory(_: TryReserveError) -> Error {
+pub(crate) fn no_room(_: TryReserveError) -> Error {
     Error::from_reason("out of memory while copying a value")
 }
 
@@ -63,7 +63,7 @@ fn copy_string<T, Unit>(text: Unknown, get: GetString<Unit>, spares: &Spares<T>)
     // SAFETY: the value is live, and with no buffer this only reports the length.
     let status = unsafe { get(env, value, null_mut(), 0, &mut length) };
     check_status!(status, "expected a string")?;
-    let mut units = spares.take(length + 1).map_err(out_of_memory)?;
+    let mut units = spares.take(length + 1).map_err(no_room)?;
     // SAFETY: there is room for `length` units and a terminator. Node reports how many it wrote.
     unsafe {
         let start = units.as_mut_ptr().cast();
@@ -97,7 +97,7 @@ pub fn blob_stage_bytes(index: u32, bytes: &[u8]) -> Result<()> {
         index,
         spares::BYTES
             .take(bytes.len())
-            .map_err(out_of_memory)
+            .map_err(no_room)
             .map(|mut copy| {
                 copy.extend_from_slice(bytes);
                 Blob::Bytes(copy)

@@ -22,7 +22,7 @@ pub fn duration(ms: f64) -> Option<Duration> {
     (ms >= 0.0).then(|| Duration::try_from_secs_f64(ms / 1e3).ok())?
 }
 
-/// An `ArrayBuffer` argument. No export that takes one runs JavaScript.
+/// An `ArrayBuffer` argument. No export runs JavaScript while it uses the bytes.
 pub struct Memory<'call>(*mut [u8], PhantomData<&'call ()>);
 
 impl FromNapiValue for Memory<'_> {
@@ -45,7 +45,7 @@ impl FromNapiValue for Memory<'_> {
 impl Memory<'_> {
     pub const EMPTY: Self = Self(slice_from_raw_parts_mut(dangling_mut(), 0), PhantomData);
 
-    /// An export that takes two buffers is done with one before it asks for the other's bytes.
+    /// An export that may be given one buffer twice is done with one before it asks for the other.
     #[inline]
     pub fn bytes(&mut self) -> &mut [u8] {
         // SAFETY: the argument keeps the memory alive for the call, and with no JavaScript running

@@ -19,6 +19,7 @@ pub mod shared_map;
 mod spares;
 pub mod stage;
 pub mod stats;
+pub mod strings;
 pub mod task;
 mod task_buffer;
 mod threadsafe;

@@ -6,12 +6,14 @@ use std::ffi::c_void;
 use std::ptr::{null_mut, without_provenance_mut};
 use std::sync::Arc;
 
-use napi::bindgen_prelude::{Object, Uint8ArraySlice};
+use napi::bindgen_prelude::Object;
 use napi::{Env, Error, JsValue, Result, check_status, sys};
 use napi_derive::napi;
 use rustc_hash::FxBuildHasher;
 use wakepool_core::shared_map::SharedMap;
 
+use crate::blobs::no_room;
+use crate::convert::Memory;
 use crate::natives;
 
 /// `sharedMapGet` writes the value's version here, as an `f64`, and then the value.
@@ -117,11 +119,6 @@ fn gone() -> Error {
     Error::from_reason("the SharedMap has been freed")
 }
 
-fn start(bytes: &[u8], length: u32) -> Result<&[u8]> {
-    let start = bytes.get(..length as usize);
-    start.ok_or_else(|| Error::from_reason("the length is past the buffer's end"))
-}
-
 /// Makes `object` this thread's object for the map with this id, or for a new one. Returns the id.
 #[napi(catch_unwind)]
 pub fn shared_map_open(env: &Env, object: Object, id: Option<u32>) -> Result<u32> {
@@ -176,13 +173,12 @@ pub fn shared_map_size(id: u32) -> Result<f64> {
 #[napi(catch_unwind)]
 pub fn shared_map_get(
     id: u32,
-    key: &[u8],
+    #[napi(ts_arg_type = "ArrayBuffer")] mut key: Memory,
     key_length: u32,
-    mut out: Uint8ArraySlice,
+    #[napi(ts_arg_type = "ArrayBuffer")] mut out: Memory,
 ) -> Result<f64> {
-    let key = start(key, key_length)?;
-    // SAFETY: no JavaScript runs meanwhile, and `out` is neither shared nor the key's buffer.
-    let parts = unsafe { out.as_mut() }.split_at_mut_checked(VERSION_BYTES);
+    let key = key.first(key_length as usize)?;
+    let parts = out.bytes().split_at_mut_checked(VERSION_BYTES);
     let (head, rest) = parts.ok_or_else(|| Error::from_reason("no room for the version"))?;
     let Some((version, length)) = with_local(id, |local| local.map.get(key, rest))? else {
         return Ok(0.0);
@@ -192,8 +188,12 @@ pub fn shared_map_get(
 }
 
 #[napi(catch_unwind)]
-pub fn shared_map_has(id: u32, key: &[u8], key_length: u32) -> Result<bool> {
-    let key = start(key, key_length)?;
+pub fn shared_map_has(
+    id: u32,
+    #[napi(ts_arg_type = "ArrayBuffer")] mut key: Memory,
+    key_length: u32,
+) -> Result<bool> {
+    let key = key.first(key_length as usize)?;
     with_local(id, |local| local.map.contains(key))
 }
 
@@ -202,21 +202,41 @@ pub fn shared_map_has(id: u32, key: &[u8], key_length: u32) -> Result<bool> {
 #[napi(catch_unwind)]
 pub fn shared_map_set(
     id: u32,
-    key: &[u8],
+    #[napi(ts_arg_type = "ArrayBuffer")] mut key: Memory,
     key_length: u32,
-    value: &[u8],
+    #[napi(ts_arg_type = "ArrayBuffer")] mut value: Memory,
     value_length: u32,
     expected: Option<f64>,
 ) -> Result<bool> {
-    let (key, value) = (start(key, key_length)?, start(value, value_length)?);
+    let (key, value) = (
+        key.first(key_length as usize)?,
+        value.first(value_length as usize)?,
+    );
     let expected = expected.map(|version| version as u64);
     let set = write(id, |map| map.set(key, value, expected))?;
-    set.map_err(|_| Error::from_reason("out of memory while copying a value"))
+    set.map_err(no_room)
+}
+
+/// Returns the sum, or nothing if the key's value is not a number, which starts with `tag`.
+#[napi(catch_unwind)]
+pub fn shared_map_add(
+    id: u32,
+    #[napi(ts_arg_type = "ArrayBuffer")] mut key: Memory,
+    key_length: u32,
+    tag: u8,
+    n: f64,
+) -> Result<Option<f64>> {
+    let key = key.first(key_length as usize)?;
+    write(id, |map| map.add(key, tag, n))?.map_err(no_room)
 }
 
 #[napi(catch_unwind)]
-pub fn shared_map_delete(id: u32, key: &[u8], key_length: u32) -> Result<bool> {
-    let key = start(key, key_length)?;
+pub fn shared_map_delete(
+    id: u32,
+    #[napi(ts_arg_type = "ArrayBuffer")] mut key: Memory,
+    key_length: u32,
+) -> Result<bool> {
+    let key = key.first(key_length as usize)?;
     write(id, |map| map.remove(key))
 }
 
@@ -228,8 +248,11 @@ pub fn shared_map_clear(id: u32) -> Result<()> {
 /// Returns how many bytes `out` needs. If it has that many, it now holds each key, and after it the
 /// value if `with_values`. Each of those follows its length, a `u32`.
 #[napi(catch_unwind)]
-pub fn shared_map_snapshot(id: u32, with_values: bool, mut out: Uint8ArraySlice) -> Result<f64> {
-    // SAFETY: no JavaScript runs meanwhile, and `out` is not shared.
-    let out = unsafe { out.as_mut() };
+pub fn shared_map_snapshot(
+    id: u32,
+    with_values: bool,
+    #[napi(ts_arg_type = "ArrayBuffer")] mut out: Memory,
+) -> Result<f64> {
+    let out = out.bytes();
     with_local(id, |local| local.map.snapshot(with_values, out) as f64)
 }
