@@ -3,7 +3,9 @@
 import assert from 'node:assert/strict'
 import { once } from 'node:events'
 
-export const TURNS = 10
+/** What a process prints as it waits for its turn, which comes as a line of input. */
+export const READY = 'ready'
+const TURNS = 10
 const TURN_MS = 40
 
 /** A variant is `library:threads`, and piscina's third number is its concurrentTasksPerWorker. */
@@ -11,7 +13,12 @@ export function request(rows) {
   const [id, variant, size = '1'] = process.argv.slice(2)
   const row = rows.find((one) => one.id === id)
   assert(row, `The row must be one of: ${rows.map((one) => one.id)}`)
-  const variants = ['wakepool', ...row.peers, ...(row.others ?? [])]
+  const variants = [
+    'wakepool',
+    ...row.peers,
+    ...(row.others ?? []),
+    ...(row.limit ? [row.limit] : []),
+  ]
   assert(variants.includes(variant), `The library must be one of: ${variants}`)
   const scale = Number(size)
   assert(Number.isInteger(scale) && scale > 0, 'The scale must be a whole number above 0')
@@ -21,7 +28,9 @@ export function request(rows) {
 }
 
 async function awaitTurn() {
-  if (process.send?.('ready') !== undefined) await once(process, 'message')
+  if (!process.argv.includes('--turns')) return
+  process.stdout.write(`${READY}\n`)
+  await once(process.stdin, 'data')
 }
 
 /**

@@ -1,43 +1,53 @@
 // One round of a row: a fresh process for each entrant. A machine's speed drifts from second to
 // second, so the processes warm up one by one, and are then timed in short turns, round and round.
 
-import { fork } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { join } from 'node:path'
-import { text } from 'node:stream/consumers'
-import { TURNS } from './request.mjs'
+import { createInterface } from 'node:readline'
+import { READY } from './request.mjs'
 
-/** `next` gives the process's next message, or `undefined` once it has ended. */
+/** Not by `fork`, since workerpool takes a process that has an IPC channel for one of its workers. */
 function start(row, { library, scale, folder }) {
-  const child = fork(join(folder, row.suite, 'measure.mjs'), [row.id, library, String(scale)], {
-    stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
+  const args = [join(folder, row.suite, 'measure.mjs'), row.id, library, String(scale), '--turns']
+  const child = spawn(process.execPath, args, {
+    stdio: ['pipe', 'pipe', 'inherit'],
     timeout: 180_000,
   })
-  const ended = Promise.all([text(child.stdout), once(child, 'exit')])
-  const figures = ended.then(([output, [code, signal]]) => {
-    if (code === 0) return JSON.parse(output)
-    throw Object.assign(new Error(`${library} ended with ${signal ?? code}`), { signal })
-  })
-  const next = () => Promise.race([once(child, 'message'), figures.then(() => {})])
-  return { child, figures, next }
+  const exited = once(child, 'exit')
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
+  const one = {
+    child,
+    figures: undefined,
+    /** Waits until the process is ready for its next turn, or has given its figures and ended. */
+    async settle() {
+      const { value } = await lines.next()
+      if (value === READY) return
+      const [code, signal] = await exited
+      if (code !== 0)
+        throw Object.assign(new Error(`${library} ended with ${signal ?? code}`), { signal })
+      one.figures = JSON.parse(value)
+    },
+  }
+  return one
 }
 
 /** Gives each entrant's figures. A process that takes no turns prints them straight away. */
 export async function round(row, entrants) {
-  const [all, waiting] = [[], []]
+  const all = []
+  const isWaiting = (one) => one.figures === undefined
   try {
     for (const entrant of entrants) {
       all.push(start(row, entrant))
-      if (await all.at(-1).next()) waiting.push(all.at(-1))
+      await all.at(-1).settle()
     }
-    // In one more turn, each checks its results and ends.
-    for (let turn = 0; turn <= TURNS; turn++) {
-      for (const { child, next } of waiting) {
-        child.send(turn)
-        await next()
+    while (all.some(isWaiting)) {
+      for (const { child, settle } of all.filter(isWaiting)) {
+        child.stdin.write('\n')
+        await settle()
       }
     }
-    return await Promise.all(all.map((one) => one.figures))
+    return all.map((one) => one.figures)
   } finally {
     for (const { child } of all) child.kill()
   }

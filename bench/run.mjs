@@ -94,14 +94,15 @@ function nearBest(entrants, most) {
   return sorted.filter((one, index) => index === 0 || near(one)).slice(0, most)
 }
 
-/** `peers` are the row's yardstick. The best of its `others` is only shown beside that. */
+/** `peers` are the row's yardstick. Its `limit` and the best of its `others` are only shown beside that. */
 async function measure(row, { rounds, scale }) {
   const ours = scale ? [entrant('wakepool'), entrant('wakepool', scale)] : [entrant('wakepool')]
   const enter = (names = []) => (options.ours || scale ? [] : names.map((name) => entrant(name)))
   const [peers, others] = [enter(row.peers), enter(row.others)]
+  const limits = enter(row.limit ? [row.limit] : [])
   let [contenders, shown] = [peers, others]
   for (let index = 0; index < rounds; index++) {
-    await sample(row, [...ours, ...contenders, ...shown])
+    await sample(row, [...ours, ...contenders, ...shown, ...limits])
     contenders = nearBest(contenders, index === 0 ? CONTENDERS : 1)
     shown = nearBest(shown, 1)
   }
@@ -110,7 +111,16 @@ async function measure(row, { rounds, scale }) {
   const [other] = shown.map(summarise)
   const ratio = best && best.cost / usual.cost
   const all = [...peers, ...others].map(summarise)
-  return { ...row, ours: usual, scaled, best, other, ratio, peers: all }
+  return {
+    ...row,
+    ours: usual,
+    scaled,
+    best,
+    other,
+    limit: limits.map(summarise)[0],
+    ratio,
+    peers: all,
+  }
 }
 
 function otherBench() {

@@ -23,6 +23,8 @@ export const otherRatio = ({ best, other }) => best.cost / other.cost
 
 const otherPeer = (row) => (row.other ? `${row.other.library} ${times(otherRatio(row))}` : '')
 
+const limit = (row) => (row.limit ? times(row.best.cost / row.limit.cost) : '')
+
 function goal({ ours, ratio, goal, goalShare }) {
   if (!goalShare) return reaches(ratio, goal)
   return `${verdict(`${goalShare * 100}%`, ours.share >= goalShare)} (${percent(ours.share)})`
@@ -59,6 +61,7 @@ function columns({ scale, beside }) {
     ['CPU', 10, (r) => cpu(r.best)],
     ['Ratio', 7, (r) => (r.ratio ? times(r.ratio) : '')],
     ['Best peer', 19, otherPeer],
+    ['Two loops', 9, limit],
     ['Must', 13, (r) => reaches(r.ratio, r.must)],
     ['Goal', 0, goal],
   ]
@@ -89,6 +92,7 @@ const FOR_USERS = [
   ['Its cost', 0, (r) => cost(r.best, r.unit)],
   ['Ratio', 0, (r) => (r.ratio ? times(r.ratio) : '')],
   ['CPU ratio', 0, cpuRatio],
+  ['Two loops', 0, limit],
   ['Best other pool', 0, (r) => (r.other ? `${plainName(r.other)}, ${times(otherRatio(r))}` : '')],
 ]
 

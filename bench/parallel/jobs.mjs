@@ -141,9 +141,16 @@ function sort(scale) {
   }
 }
 
-/** Lines of JSON, cut from one text as a file's are. */
+/**
+ * Lines of JSON, cut from one text as a file's are. V8 interns strings of up to ten characters, at a
+ * cost that differs twofold from one process to the next, so these have none.
+ */
 function orders(count, linesEach) {
-  const line = (n) => ({ sku: `SKU-${n % 9973}`, price: (n % 4000) / 100, quantity: 1 + (n % 5) })
+  const line = (n) => ({
+    sku: `SKU-2026-${1000 + (n % 8973)}`,
+    price: (n % 4000) / 100,
+    quantity: 1 + (n % 5),
+  })
   const order = (id) => ({
     id,
     customer: `user${id}@example.com`,
@@ -215,13 +222,13 @@ function words(scale) {
 }
 
 export default {
-  'steps-100us': heat(210, 210, 200),
-  'steps-20us': heat(94, 94, 500),
+  'steps-100us': heat(228, 228, 200),
+  'steps-20us': heat(102, 102, 500),
   'steps-2ms': uneven,
   recursion,
-  'map-2us': jsonLines(50_000, 4),
-  'map-10us': jsonLines(10_000, 20),
-  'map-async': asyncJsonLines(10_000, 20),
+  'map-2us': jsonLines(50_000, 6),
+  'map-10us': jsonLines(10_000, 36),
+  'map-async': asyncJsonLines(10_000, 36),
   files,
   sort,
   matrix,

@@ -2,11 +2,16 @@
 // Prints one line of JSON: the cost of an item, and its CPU time in microseconds.
 
 import assert from 'node:assert/strict'
+import { once } from 'node:events'
+import { Worker } from 'node:worker_threads'
 import { inTurns, print, request } from '../request.mjs'
 import { cold } from './cold.mjs'
+import { repeat } from './repeat.mjs'
 import rows from './rows.mjs'
 
-const WARM_UP_MS = 900
+/** While a pool keeps every core busy, V8's compiler gets little time. A loop leaves it more. */
+const WARM_UP_MS = 2000
+const LOOP_WARM_UP_MS = 600
 
 const { row, library, threads, concurrency, scale } = request(rows)
 const here = (name) => new URL(name, import.meta.url).href
@@ -24,20 +29,18 @@ async function prepare(job) {
   return () => job.peer(pool, threads)
 }
 
-/** Does the job for about `ms`. A job that works in place has its input put back, off the clock. */
-async function repeat(job, run, ms) {
-  let [elapsed, cpu, items, result] = [0, 0, 0]
-  do {
-    job.reset?.()
-    const [before, start] = [process.cpuUsage(), performance.now()]
-    result = await run()
-    elapsed += performance.now() - start
-    const { user, system } = process.cpuUsage(before)
-    cpu += user + system
-    items += job.items
-  } while (elapsed < ms)
-  const cost = (row.unit === 'ms' ? elapsed : elapsed * 1e3) / items
-  return { cost, cpu: cpu / items, result: job.output?.slice() ?? result }
+/** Two threads that each run the plain loop on a job of their own. No pool could do better. */
+async function twoLoops() {
+  const workerData = { id: row.id, scale }
+  const threads = [0, 1].map(() => new Worker(new URL(here('loop-thread.mjs')), { workerData }))
+  async function time(ms) {
+    threads.forEach((thread) => thread.postMessage(ms))
+    const [[a], [b]] = await Promise.all(threads.map((thread) => once(thread, 'message')))
+    return { cost: 1 / (1 / a + 1 / b), cpu: (a + b) / 2 }
+  }
+  await time(0)
+  await time(LOOP_WARM_UP_MS)
+  return inTurns(time)
 }
 
 async function warm() {
@@ -46,10 +49,15 @@ async function warm() {
   const run = await prepare(job)
   // The first time waits for threads to start.
   await repeat(job, run, 0)
-  await repeat(job, run, WARM_UP_MS)
+  await repeat(job, run, library === 'loop' ? LOOP_WARM_UP_MS : WARM_UP_MS)
   const { cost, cpu, result } = await inTurns((ms) => repeat(job, run, ms))
   assert.deepEqual(result, (await repeat(job, job.loop, 0)).result)
   return { cost, cpu }
 }
 
-print(row.id === 'cold' ? await cold(library, { threads, concurrency }) : await warm())
+if (row.id === 'cold') {
+  print(await cold(library, { threads, concurrency }))
+} else {
+  const { cost, cpu } = await (library === row.limit ? twoLoops() : warm())
+  print({ cost: row.unit === 'ms' ? cost / 1e3 : cost, cpu })
+}

@@ -8,7 +8,7 @@ import { inTurns, print } from '../request.mjs'
 import { idAt, keyOf, read } from './work.mjs'
 
 const READS = 50_000
-const WARM_UP_ROUNDS = 4
+const WARM_UP_ROUNDS = 20
 
 const [row, library, scale = '1'] = process.argv.slice(2)
 const size = 1e6 * Number(scale)
