@@ -28,6 +28,7 @@ export type Send = (
   buffer: ArrayBuffer,
 ) => number
 const sendCall: Send = native.rawSubmit()
+const stageOptions = native.rawStageOptions()
 
 const unreachable = new FinalizationRegistry(native.callerClose)
 
@@ -158,7 +159,7 @@ export class Client {
     if (timeout === undefined && key === undefined && main === undefined && parent === undefined)
       return priority
     parent?.willNest(blocking)
-    native.stageOptions(timeout ?? -1, key ?? NaN, parent?.id ?? 0)
+    stageOptions(timeout ?? -1, key ?? NaN, parent?.id ?? 0)
     return priority | Options | (main === undefined ? 0 : HasMain)
   }
 

@@ -1,11 +1,14 @@
 // `split`: one call whose ranges run on many threads.
 
 import { checkCount, checkOptions } from '../check.js'
+import type { Frame } from '../message/frame.js'
 import { native } from '../native.js'
 import type { Client, Send } from './client.js'
 import { splitChecks } from './options.js'
 import { Call, cancel, forget } from './pending.js'
 import { PolledCall, PromiseCall } from './run.js'
+
+const { Results } = native.FrameKind
 
 /** Each range has a result, and an array holds no more. */
 const MAX_RANGES = 2 ** 24
@@ -30,7 +33,10 @@ class SplitCall extends Call {
   }
 
   resolve(value: unknown, part: number): void {
-    this.#results[part] = value
+    const results = this.#results
+    // Ranges end in any order, and an array with a wide gap would become a hash table.
+    while (results.length < part) results.push(undefined)
+    results[part] = value
   }
 
   reject(error: unknown, ours: boolean): void {
@@ -43,8 +49,17 @@ class SplitCall extends Call {
     cancel(this, reason)
   }
 
-  /** The only such event is `Released`. */
-  override handle(): void {
+  override handle(frame: Frame): void {
+    if (frame.kind !== Results) return this.#release()
+    try {
+      for (let index = 0, count = frame.field(2); index < count; index++)
+        this.resolve(frame.packedValue(index === 0), frame.packedPart)
+    } catch (error) {
+      this.abort(error, true)
+    }
+  }
+
+  #release(): void {
     forget(this)
     const failure = this.#failure
     if (failure === undefined) this.#whole.resolve(this.#results, 0, 0)
@@ -62,7 +77,8 @@ function submit(
   const end = checkCount('length', length, 0, Number.MAX_SAFE_INTEGER)
   const { pieces = 0 } = checkOptions(options, splitChecks)
   if (Math.min(pieces, end) > MAX_RANGES) checkCount('pieces', pieces, 1, MAX_RANGES)
-  const send: Send = (caller, ...rest) => native.callerSplit(caller, end, pieces, ...rest)
+  const send: Send = (caller, number, flags, size, buffer) =>
+    native.callerSplit(caller, end, pieces, number, flags, size, buffer)
   whole.client.call(
     new SplitCall(whole),
     target,

@@ -1,5 +1,6 @@
 // Reads the frames that `crates/node/src/frame.rs` writes.
 
+import { unboxed } from '../codec/args.js'
 import { decode, decodeInSlices, discard, type Slices, type Source } from '../codec/index.js'
 import { native } from '../native.js'
 import { sharedMemory, takePortValues } from './attachments.js'
@@ -68,24 +69,22 @@ export class Frame implements Source {
   }
 
   field(index: number): number {
-    const number = this.#numbers[this.#fields + index]!
-    // V8 would box a small integer from this array, and slow down whatever code it reaches.
-    return (number | 0) === number ? number | 0 : number
+    return unboxed(this.#numbers[this.#fields + index]!)
   }
 
   /** The payload's value. An empty payload is `undefined`. */
-  value(): unknown {
+  value(read = decode): unknown {
     if (this.length === 0) return undefined
     if (
       this.start === 8 * this.#attachments &&
       this.slices === undefined &&
       this.length !== PAYLOAD_LOST
     ) {
-      return decode(this, undefined, undefined)
+      return read(this, undefined, undefined)
     }
     try {
       if (this.slices === undefined)
-        return (this.#attach(), decode(this, this.#portValues, this.#shared))
+        return (this.#attach(), read(this, this.#portValues, this.#shared))
       if (this.#failure !== undefined) throw this.#failure.error
       return this.slices.value
     } finally {
@@ -94,14 +93,20 @@ export class Frame implements Source {
   }
 
   /** The first of the values that the payload packs, or with `isFirst` false, the next. */
-  packedValue(isFirst: boolean): unknown {
+  packedValue(isFirst: boolean, read = decode): unknown {
     if (isFirst && this.length === PAYLOAD_LOST) return this.value()
     if (isFirst) this.#attach()
     else this.start += padded(this.#words[(this.start - PACKED_ALIGN) / 4]!)
     this.start += PACKED_ALIGN
-    const [portValues, shared] = [this.#portValues, this.#shared]
+    const portValues = this.#portValues
+    const shared = this.#shared
     this.#portValues = this.#shared = undefined
-    return decode(this, portValues, shared)
+    return read(this, portValues, shared)
+  }
+
+  /** The range whose result `packedValue` gave last. */
+  get packedPart(): number {
+    return this.#words[this.start / 4 - 1]!
   }
 
   /** Passes over the payload, and releases whatever was transferred with it. */
@@ -137,7 +142,9 @@ export class Frame implements Source {
       throw new RangeError('There is no memory to receive the value in')
     const numbers = this.#numbers
     for (let at = this.#attachments; 8 * at < this.start; at += 3) {
-      const [id, from, kind] = [numbers[at]!, numbers[at + 1]!, numbers[at + 2]!]
+      const id = unboxed(numbers[at]!)
+      const from = numbers[at + 1]! | 0
+      const kind = numbers[at + 2]! | 0
       if (kind === Shared) (this.#shared ??= []).push(sharedMemory(id, from))
       else this.#portValues = takePortValues(id, from, kind)
     }

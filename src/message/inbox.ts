@@ -9,7 +9,7 @@ import { stopListeningForSharedMemory } from './ports.js'
 import { inbox } from './thread.js'
 import { onTrim, trimNow } from './trim.js'
 
-const { Poll, Yield } = native.Wait
+const { Poll, Look, Yield } = native.Wait
 const { Returned, Yielded } = native.FrameKind
 /** A result of this many bytes takes about a time slice to decode. */
 const LARGE_RESULT = 256 * 1024
@@ -82,7 +82,8 @@ function wait(): void {
   const wasEager = eager
   waitQueued = eager = false
   const next = native.inboxWait(inbox, counts.expected > 0, wasEager, counts.holds > 0)
-  if (next === Poll) rootScope.runInAsyncScope(poll)
+  if (next === Poll || (next === Look && frame.hasUnread)) rootScope.runInAsyncScope(poll)
+  else if (next === Look) rootScope.runInAsyncScope(look)
   else if (next === Yield) pollNextTurn()
   else hooks.sleeping?.()
 }
@@ -109,9 +110,13 @@ function runAfterTurn(): void {
   for (const callback of callbacks) callback()
 }
 
-function poll(): void {
-  schedulePoll()
+function look(): void {
   hooks.takeCalls?.()
+  schedulePoll()
+}
+
+function poll(): void {
+  look()
   try {
     read(sliceIsOver)
   } finally {

@@ -1,6 +1,7 @@
 // Takes calls from the pool, runs them, and sends back how they ended.
 
 import { now } from '../clock.js'
+import { decodeArgs, unboxed, withRoom } from '../codec/args.js'
 import { type Encoded, encodeThrown } from '../codec/index.js'
 import { readCause } from '../message/failures.js'
 import { Frame } from '../message/frame.js'
@@ -19,10 +20,10 @@ import type { Target, Targets } from './targets.js'
 
 const finishCall = native.rawFinish()
 const finishItem = native.rawFinishItem()
+const finishRange = native.rawFinishRange()
 const { Args, Cancel, Resume, Forget } = native.FrameKind
 const { Stream, Map: MapItem, Split, Setup } = native.CallKind
 const { Context, TargetText, SharesArgs, Nested, Replay, Threw, CleanUpThrew } = native.Flag
-const { apply } = Reflect
 const { then } = Promise.prototype
 const resolved = Promise.resolve(undefined)
 
@@ -36,6 +37,9 @@ const MEASURE_HEAP_EVERY_MS = 10
 const [ID, GROUP, KIND, TARGET, FLAGS, FIRST, END] = [0, 1, 2, 3, 4, 5, 6]
 
 const frame = new Frame()
+/** Those of a batch's next range. */
+const bounds = new Float64Array(new ArrayBuffer(16))
+const boundsBuffer = bounds.buffer
 /** By map or split. */
 const sharedArgs = new Map<number, { args: unknown[] } | { error: unknown }>()
 let targets: Targets
@@ -97,7 +101,11 @@ function serve(blockedIn: number, given: number | undefined): boolean {
       if (around !== undefined && call.kind !== Setup && (call.flags & Nested) === 0) {
         result = rootScope.runInAsyncScope(invokeAround, undefined, around, call, args)
       } else if (typeof value === 'function' && !wasPromised && call.kind !== Stream) {
-        result = rootScope.runInAsyncScope(apply, undefined, value, holder, args)
+        result = rootScope.runInAsyncScope(
+          value as (...args: unknown[]) => unknown,
+          holder,
+          ...args,
+        )
       } else {
         result = rootScope.runInAsyncScope(invoke, undefined, call, args)
       }
@@ -119,7 +127,7 @@ function reachCall(written: number, blockedIn: number): boolean {
     if (!(frame.filled(written) && frame.advance())) continue
     if (frame.kind !== Args) return true
     try {
-      sharedArgs.set(frame.field(0), { args: frame.value() as unknown[] })
+      sharedArgs.set(frame.field(0), { args: frame.value(decodeArgs) as unknown[] })
     } catch (error) {
       sharedArgs.set(frame.field(0), { error })
     }
@@ -128,27 +136,29 @@ function reachCall(written: number, blockedIn: number): boolean {
 }
 
 /** Gives a call its target and context, and returns its arguments. */
-function readCall(call: Running, isFirstItem: boolean): unknown[] {
+function readCall(call: Running, isFirst: boolean): unknown[] {
   const { kind, flags } = call
-  const own = (kind === MapItem ? frame.packedValue(isFirstItem) : frame.value()) as
-    | unknown[]
-    | undefined
+  const own = (
+    kind === MapItem ? frame.packedValue(isFirst, decodeArgs) : frame.value(decodeArgs)
+  ) as unknown[] | undefined
   const shared = flags & SharesArgs ? sharedArgs.get(frame.field(GROUP))! : undefined
   if (shared !== undefined && !('args' in shared)) throw shared.error
-  const args = kind === Split ? rangeArgs(shared!.args) : own
+  const args = kind === Split ? rangeArgs(shared!.args, isFirst) : own
   if (args === undefined)
     throw new RangeError("There is no memory for this thread's copy of the arguments")
   const text = flags & TargetText ? (args.pop() as string) : undefined
   if (flags & Context) call.context = { value: args.pop() }
   call.target = text === undefined ? targets.get(frame.field(TARGET)) : targets.parse(text)
-  return kind === MapItem && shared !== undefined ? [args[0], ...shared.args] : args
+  if (kind !== MapItem || shared === undefined) return args
+  const all = withRoom(1, shared.args)
+  all[0] = args[0]
+  return all
 }
 
-/** In an array of nothing but numbers, V8 would box the bounds, which slows the target's loop. */
-function rangeArgs(shared: unknown[]): unknown[] {
-  const args = [undefined, undefined, ...shared]
-  args[0] = frame.field(FIRST)
-  args[1] = frame.field(END)
+function rangeArgs(shared: unknown[], isFirst: boolean): unknown[] {
+  const args = withRoom(2, shared)
+  args[0] = isFirst ? frame.field(FIRST) : unboxed(bounds[0]!)
+  args[1] = isFirst ? frame.field(END) : unboxed(bounds[1]!)
   return args
 }
 
@@ -198,12 +208,19 @@ function succeed(call: Running, value: unknown, blockedIn: number, isPrompt: boo
   call.ended = true
   try {
     const encoded = encodeResult(call.kind === Setup ? undefined : value)
-    const mayGoOn = call.kind === MapItem && isPrompt && !call.hasDependents && !hasExtras(encoded)
-    if (mayGoOn && finishItem(link.worker, encoded.length, encoded.buffer) === 1) return NEXT_ITEM
+    if (isPrompt && !call.hasDependents && batchGoesOn(call.kind, encoded)) return NEXT_ITEM
     return finish(call, encoded, 0, blockedIn)
   } catch (error) {
     return fail(call, error, blockedIn)
   }
+}
+
+/** Records a part's result, if its batch has a next part for this thread. */
+function batchGoesOn(kind: number, encoded: Encoded): boolean {
+  if ((kind !== MapItem && kind !== Split) || hasExtras(encoded)) return false
+  const { length, buffer } = encoded
+  if (kind === MapItem) return finishItem(link.worker, length, buffer) === 1
+  return finishRange(link.worker, length, buffer, boundsBuffer) === 1
 }
 
 function fail(call: Running, error: unknown, blockedIn: number): number {

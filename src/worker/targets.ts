@@ -4,15 +4,22 @@ import { CONSTRUCTOR, NAMED } from '../message/boot.js'
 import { Exports } from './exports.js'
 import { link } from './link.js'
 
+/** A target's reads before it gets a reader of its own. */
+const COMPILE_AFTER = 64
+
+type Holder = Record<string, unknown>
+
 /** A function to call, or the promise of one. */
 export class Target {
-  readonly holder: Record<string, unknown> | undefined
+  readonly holder: Holder | undefined
   readonly name: string
   wasPromised = false
   /** For an inline function, and for an export whose promise has resolved. */
   #fixed: unknown
+  #read: ((holder: Holder) => unknown) | undefined
+  #reads = 0
 
-  constructor(holder: Record<string, unknown> | undefined, name: string, fixed?: unknown) {
+  constructor(holder: Holder | undefined, name: string, fixed?: unknown) {
     this.holder = holder
     this.name = name
     this.#fixed = fixed
@@ -20,7 +27,10 @@ export class Target {
 
   /** Read at each call, since an export or a field can be assigned again. */
   get value(): unknown {
-    return this.#fixed ?? this.holder![this.name]
+    if (this.#fixed !== undefined) return this.#fixed
+    if (this.#read !== undefined) return this.#read(this.holder!)
+    if (++this.#reads === COMPILE_AFTER) this.#read = readerOf(this.name)
+    return this.holder![this.name]
   }
 
   /** Waits for a `value` that is not a function yet. */
@@ -52,6 +62,19 @@ export class Target {
       stack?.replace(message, () => explained),
     )
     return error
+  }
+}
+
+/**
+ * V8 reads a module's export quickly only from code that reads no other. Without this, tiny calls
+ * take a quarter longer once a thread has served two targets.
+ */
+function readerOf(name: string): ((holder: Holder) => unknown) | undefined {
+  try {
+    return new Function('holder', `return holder[${JSON.stringify(name)}]`) as () => unknown
+  } catch {
+    // Code generation is disallowed.
+    return undefined
   }
 }
 

@@ -8,5 +8,6 @@ pub mod pool;
 pub mod shared_map;
 mod sync;
 pub mod task;
+pub mod time;
 
 pub use pool::{BuildError, ThreadPool};

@@ -6,12 +6,12 @@ mod common;
 
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Instant;
 
 use common::{config, header, read, receiver};
 use wakepool_core::pool::{Attachment, AttachmentKind, Caller, Cause, Event, Extras, Header, Kind};
 use wakepool_core::pool::{Outcome, Owner, Payload, Pool, Receiver, Wait, WorkerHandle};
 use wakepool_core::pool::{ToCaller, ToThread};
+use wakepool_core::time::Instant;
 
 struct Main {
     owner: Owner,

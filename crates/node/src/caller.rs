@@ -118,14 +118,11 @@ pub(crate) fn with<R>(caller: u32, action: impl FnOnce(&mut Caller) -> R) -> Res
     CALLERS.with(|all| all.with(caller, action))
 }
 
-/// Readies the next call's options. A negative `timeout`, a `key` of `NaN` and a `parent` of 0 are none.
-#[napi(catch_unwind)]
-pub fn stage_options(timeout: f64, key: f64, parent: f64) {
-    OPTIONS.set((
-        duration(timeout),
-        self::key(key),
-        Some(parent as CallId).filter(|&it| it != 0),
-    ));
+#[inline]
+pub(crate) fn stage_options([timeout, key, parent]: [f64; 3], []: [Memory; 0]) -> Result<f64> {
+    let parent = Some(parent as CallId).filter(|&it| it != 0);
+    OPTIONS.set((duration(timeout), self::key(key), parent));
+    Ok(0.0)
 }
 
 /// The number that stands for a string as a key.

@@ -7,6 +7,7 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use napi_derive::napi;
 use smallvec::SmallVec;
@@ -99,7 +100,13 @@ pub(crate) struct Frame<'a> {
 
 /// A frame's extras, which must live until JavaScript has decoded it.
 #[derive(Default)]
-pub(crate) struct Arrived(RefCell<Option<Box<Extras>>>);
+pub(crate) struct Arrived(RefCell<Option<Kept>>);
+
+#[expect(dead_code, reason = "they are only kept alive")]
+enum Kept {
+    Own(Box<Extras>),
+    Shared(Arc<Payload>),
+}
 
 impl<'a> Frame<'a> {
     #[inline]
@@ -134,7 +141,7 @@ impl<'a> Frame<'a> {
     }
 
     /// `out` must have room for it. With `is_lost`, it must have no payload.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, out: &mut [u8], reader: ThreadId, is_lost: bool) {
         let (attachments, bytes) = self
             .payload
@@ -176,7 +183,7 @@ impl Arrived {
         if let Some(extras) = &mut extras {
             blobs::arrive(std::mem::take(&mut extras.blobs));
         }
-        drop(self.0.replace(extras));
+        drop(self.0.replace(extras.map(Kept::Own)));
     }
 
     /// The same, for a payload that other threads read too. Without memory for a copy of its
@@ -184,6 +191,14 @@ impl Arrived {
     pub fn keep_copy(&self, payload: Option<&Payload>) {
         let extras = payload.and_then(|it| it.extras.as_ref());
         self.keep(extras.map(|it| Box::new(it.try_clone().unwrap_or_default())));
+    }
+
+    /// As `keep_copy`, but copies nothing unless there are blobs.
+    pub fn keep_shared(&self, payload: Arc<Payload>) {
+        match payload.extras.as_ref().map(|it| it.blobs.is_empty()) {
+            Some(true) => drop(self.0.replace(Some(Kept::Shared(payload)))),
+            _ => self.keep_copy(Some(&payload)),
+        }
     }
 
     #[inline]

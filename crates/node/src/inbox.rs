@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use napi::bindgen_prelude::Function;
 use napi::{Env, Result};
 use napi_derive::napi;
 use wakepool_core::park::Parker;
 use wakepool_core::pool::{self as core, Blob, Event, Inbox, Receiver, ToThread, ToWorker};
+use wakepool_core::time::Instant;
 
 use crate::convert::{Memory, twin_enum};
 use crate::event::{Outcome, frame_of, take_extras};
@@ -34,7 +35,14 @@ thread_local! {
     static INBOXES: Handles<Open> = const { Handles::new() };
 }
 
-twin_enum!(Wait = core::Wait { Poll, Yield, Sleep });
+twin_enum!(
+    Wait = core::Wait {
+        Poll,
+        Look,
+        Yield,
+        Sleep
+    }
+);
 
 #[inline]
 fn with<R>(inbox: u32, action: impl FnOnce(&mut Open) -> R) -> Result<R> {

@@ -48,6 +48,15 @@ pub fn raw_submit(env: &Env) -> Result<Function<'_, (), f64>> {
     )
 }
 
+/// Readies the next call's options. A negative `timeout`, a `key` of `NaN` and a `parent` of 0 are none.
+#[napi(
+    catch_unwind,
+    ts_return_type = "(timeout: number, key: number, parent: number) => void"
+)]
+pub fn raw_stage_options(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "stageOptions", caller::stage_options)
+}
+
 /// Adds an item to a map. Returns the position up to which items may be read, or -1 for no change.
 #[napi(
     catch_unwind,
@@ -96,6 +105,15 @@ pub fn raw_await_children(env: &Env) -> Result<Function<'_, (), f64>> {
 #[napi(catch_unwind, ts_return_type = "(run: number, task: number) => number")]
 pub fn raw_child_to_drop(env: &Env) -> Result<Function<'_, (), f64>> {
     raw_function!(env, "childToDrop", task::child_to_drop)
+}
+
+/// The same for a range. The next one's bounds are written to `bounds`, as two doubles.
+#[napi(
+    catch_unwind,
+    ts_return_type = "(worker: number, length: number, buffer: ArrayBuffer, bounds: ArrayBuffer) => number"
+)]
+pub fn raw_finish_range(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "finishRange", worker::finish_range)
 }
 
 /// Passes `body` the call's arguments, and throws its error or panic.

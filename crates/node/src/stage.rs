@@ -74,7 +74,7 @@ pub fn stage_native(id: u32) -> Result<()> {
 }
 
 /// A payload with no bytes yet.
-#[inline]
+#[inline(always)]
 pub(crate) fn take_extras(flags: u32) -> Payload {
     let take = || {
         Box::new(Extras {
@@ -92,6 +92,7 @@ pub(crate) fn take_extras(flags: u32) -> Payload {
 #[inline(always)]
 pub(crate) fn payload(flags: u32, mut buffer: Memory, length: u32) -> Result<Payload> {
     let extras = take_extras(flags).extras;
-    let payload = Payload::try_from_bytes(buffer.first(length as usize)?).map_err(out_of_memory)?;
+    let length = buffer.first(length as usize)?.len();
+    let payload = Payload::try_from_start(buffer.bytes(), length).map_err(out_of_memory)?;
     Ok(Payload { extras, ..payload })
 }

@@ -94,7 +94,7 @@ pub fn strings_read<'env>(
     unsafe {
         let status =
             sys::napi_call_function(env, list, list, strings.len(), strings.as_ptr(), &mut array);
-        check_status!(status)?;
+        check_status!(status, "expected a function that returns")?;
         Ok(Unknown::from_raw_unchecked(env, array))
     }
 }

@@ -57,7 +57,7 @@ fn call_id(number: f64) -> Option<CallId> {
     Some(number as CallId).filter(|&id| id != 0)
 }
 
-#[inline]
+#[inline(always)]
 fn frame_of(start: &Taken) -> Frame<'_> {
     let header = start.header;
     if let Args::New(args) = &start.args {
@@ -86,7 +86,7 @@ fn frame_of(start: &Taken) -> Frame<'_> {
 
 impl Worker {
     /// Writes one frame, and returns as `inboxRead` does.
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, start: Option<Taken>, out: &mut [u8], must_fit: bool) -> f64 {
         self.arrived.clear();
         let Some(mut start) = start else { return 0.0 };
@@ -103,7 +103,7 @@ impl Worker {
             return -(size as f64);
         }
         if let Args::New(args) = std::mem::replace(&mut start.args, Args::Known) {
-            self.arrived.keep_copy(Some(&args));
+            self.arrived.keep_shared(args);
             self.kept = Some(start);
         } else if start.payload.extras.is_some() {
             self.arrived.keep(start.payload.extras.take());
@@ -180,6 +180,21 @@ pub(crate) fn finish_item([worker, length]: [f64; 2], [mut value]: [Memory; 1]) 
     with(worker as u32, |it| {
         u8::from(it.handle.finish_item(value)).into()
     })
+}
+
+#[inline]
+pub(crate) fn finish_range(
+    [worker, length]: [f64; 2],
+    [mut value, mut out]: [Memory; 2],
+) -> Result<f64> {
+    let value = value.first(length as usize)?;
+    let Some((start, end)) = with(worker as u32, |it| it.handle.finish_range(value))? else {
+        return Ok(0.0);
+    };
+    for (slot, bound) in out.bytes().as_chunks_mut().0.iter_mut().zip([start, end]) {
+        *slot = (bound as f64).to_ne_bytes();
+    }
+    Ok(1.0)
 }
 
 #[napi(catch_unwind)]

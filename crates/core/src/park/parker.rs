@@ -4,9 +4,12 @@ use std::sync::Arc;
 use std::task::Wake;
 use std::time::Duration;
 
+use crossbeam_utils::CachePadded;
+
 use crate::sync::atomic::AtomicU32;
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sync::{Condvar, Mutex, lock};
+use crate::time::{AtomicInstant, Instant};
 
 /// The thread is running, and will poll before it sleeps.
 const AWAKE: u32 = 0;
@@ -22,10 +25,11 @@ const IN_EVENT_LOOP: u32 = 3;
 /// An unpark is never lost, and costs a system call only if the thread sleeps.
 /// What was written before [`unpark`](Self::unpark) is visible to the thread that takes it.
 #[derive(Default)]
-// The state comes first, to share a cache line with the count of the `Arc` around it.
-#[repr(C)]
 pub struct Parker {
-    state: AtomicU32,
+    /// A spinning thread reads this, so it shares no cache line with the count of an `Arc`.
+    state: CachePadded<AtomicU32>,
+    /// When an unpark last found the thread asleep.
+    woken_at: AtomicInstant,
     parking: Mutex<()>,
     unparked: Condvar,
     wake_event_loop: Option<Box<dyn Fn() + Send + Sync>>,
@@ -45,19 +49,36 @@ impl Parker {
         // Release pairs with the Acquire in `take`.
         match self.state.swap(NOTIFIED, Release) {
             PARKED => {
+                self.woken_at.set_to_now();
                 // The thread holds this lock from setting PARKED until it waits.
                 // A notify that did not pass through the lock could come before the wait.
                 drop(lock(&self.parking));
                 self.unparked.notify_one();
             }
-            IN_EVENT_LOOP => self.wake_event_loop.iter().for_each(|wake| wake()),
+            IN_EVENT_LOOP => {
+                self.woken_at.set_to_now();
+                self.wake_event_loop.iter().for_each(|wake| wake());
+            }
             _ => {}
         }
+    }
+
+    /// Unparks the thread only if that needs no system call, so it suits a holder of a lock.
+    #[inline]
+    pub fn unpark_if_awake(&self) -> bool {
+        (self
+            .state
+            .compare_exchange(AWAKE, NOTIFIED, Release, Relaxed))
+        .is_ok()
     }
 
     /// Whether an unpark is waiting to be taken. It writes nothing, so it suits a spin loop.
     pub fn is_notified(&self) -> bool {
         self.state.load(Relaxed) == NOTIFIED
+    }
+
+    pub(super) fn woken_at(&self) -> Instant {
+        self.woken_at.get()
     }
 
     /// Whether the thread is parked, or in its event loop.

@@ -1,37 +1,46 @@
-//! Spinning before a sleep, for as long as it pays.
+//! Spinning before a sleep, for as long as it pays. Without it, calls made back to back take twenty
+//! times as long.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Parker;
+use crate::time::Instant;
 
-/// Enough for a peer that is already running to answer.
-const BRIEF: Duration = Duration::from_micros(2);
-/// Spun while spinning pays: enough for a sleeping peer to wake and answer.
+/// Enough for a sleeping peer to wake and answer.
 const PATIENT: Duration = Duration::from_micros(60);
 /// A longer wait costs more CPU than the sleep that it saves.
 const WORTHWHILE: Duration = Duration::from_micros(25);
-/// After a wait in vain, one that comes this much later is not worth even a brief spin.
-const SPARSE: Duration = Duration::from_micros(500);
-/// The most waits that pass between two patient ones.
+/// So many longer waits in a row are borne, since the peer may have had to wake for them. With
+/// none, transfers take 30% longer.
+const SLOW_ANSWERS: u32 = 2;
+/// The most waits that pass between two spins.
 const MAX_PENALTY: u32 = 256;
+/// A spin yields its core this often. An unpark is not seen during that system call.
+const YIELD_EVERY: Duration = Duration::from_micros(8);
 /// A yield that takes longer has run another thread.
 const SWITCHED: Duration = Duration::from_nanos(1200);
 
 /// One that takes longer has given a time slice to a thread with other work, such as V8's
-/// compiler. A sleeper would have had its core back at once.
+/// compiler. A sleeper would have had its core back at once. Ignoring that makes calls beside busy
+/// processes take two to eight times as long.
 const SLICE_LOST: Duration = Duration::from_micros(500);
+/// Spins then last this long, and do not yield: enough for a peer that is running to answer.
+const BRIEF: Duration = Duration::from_micros(2);
 /// The longest that spins stay brief for that reason.
 const MAX_CROWDED: Duration = Duration::from_millis(100);
 
 /// One thread's record of whether spinning has paid lately.
 #[derive(Default)]
 pub struct Spinner {
-    brief_waits_left: u32,
+    /// The waits that go straight to sleep, and how many will after the next spin in vain.
+    skips_left: u32,
     penalty: u32,
-    /// When the last wait began, if it was in vain.
-    missed: Option<Instant>,
+    slow_answers: u32,
+    /// When the last wait began, if it ended in a sleep.
+    slept: Option<Instant>,
     /// Whether the last unpark came from a thread that needed this core to get there.
+    /// Without this, calls on one core take over three times as long.
     shares_core: bool,
     /// While other threads want the core, so that a spin must not yield it.
     crowded: Option<Range<Instant>>,
@@ -46,26 +55,26 @@ impl Spinner {
         if cfg!(loom) {
             return false;
         }
-        let patient = self.brief_waits_left == 0 && !self.is_crowded(start);
-        let sparse = self.missed.is_some_and(|missed| start > missed + SPARSE);
-        let waited = match (patient, sparse) {
-            (false, true) => Duration::ZERO,
-            _ => self.spin_until(
-                || parker.is_notified(),
-                start,
-                if patient { PATIENT } else { BRIEF },
-            ),
-        };
+        // Two threads that have both taken to sleeping could otherwise keep each other at it. That
+        // made transfers on one core take 40% longer.
+        let would_have_paid = |slept| (slept..slept + WORTHWHILE).contains(&parker.woken_at());
+        if self.slept.replace(start).is_some_and(would_have_paid) {
+            self.skips_left = 0;
+        }
+        if self.skips_left > 0 {
+            self.skips_left -= 1;
+            return false;
+        }
+        let waited = self.spin_until(|| parker.is_notified(), start, PATIENT);
         let notified = parker.take();
-        self.missed = (!notified).then_some(start);
+        self.slept.take_if(|_| notified);
         if notified && waited < WORTHWHILE {
-            self.penalty /= 2;
-            self.brief_waits_left = 0;
-        } else if patient {
-            self.brief_waits_left = self.penalty;
-            self.penalty = (self.penalty * 2 + 1).min(MAX_PENALTY);
+            (self.penalty, self.slow_answers) = (self.penalty / 2, 0);
+        } else if notified && self.slow_answers < SLOW_ANSWERS {
+            self.slow_answers += 1;
         } else {
-            self.brief_waits_left = self.brief_waits_left.saturating_sub(1);
+            (self.skips_left, self.slow_answers) = (self.penalty, 0);
+            self.penalty = (self.penalty * 2 + 1).min(MAX_PENALTY);
         }
         notified
     }
@@ -92,18 +101,24 @@ impl Spinner {
     ) -> Duration {
         let limit = if self.is_crowded(start) { BRIEF } else { limit };
         let mut waited = Duration::ZERO;
+        let mut yield_at = if self.shares_core {
+            waited
+        } else {
+            YIELD_EVERY
+        };
         while waited < limit {
             // The peer may be waiting for this very core.
-            if limit > BRIEF && (self.shares_core || waited > BRIEF) {
+            if limit > BRIEF && waited >= yield_at {
                 std::thread::yield_now();
                 let before = std::mem::replace(&mut waited, start.elapsed());
                 let away = waited - before;
                 self.shares_core = away > SWITCHED && done();
+                yield_at = waited + YIELD_EVERY;
                 if away > SLICE_LOST {
                     self.lose_slice(start + before..start + waited);
                 }
             }
-            for _ in 0..16 {
+            for _ in 0..8 {
                 if done() {
                     return waited;
                 }

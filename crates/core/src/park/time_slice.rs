@@ -1,7 +1,9 @@
 //! How long a thread may work or spin before its event loop gets a turn.
 
 use std::cell::Cell;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use crate::time::Instant;
 
 const LENGTH: Duration = Duration::from_millis(1);
 

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use smallvec::SmallVec;
 
@@ -16,8 +16,10 @@ use super::event::{AttachmentId, Event, ToThread};
 use super::inbox::Inbox;
 use super::payload::{Attach, ThreadId};
 use super::timer;
+use crate::time::Instant;
 
 /// Threads keep shared memory for this long after its last use, so that the next needs no port.
+/// Otherwise steps of 100 µs over a grid take half as long again.
 const KEEP_SHARED: Duration = Duration::from_millis(100);
 /// A busy thread cannot let go of shared memory that it was offered, so it is offered only this
 /// much. A buffer counts as a sixty-fourth of that at least.

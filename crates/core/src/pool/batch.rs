@@ -1,17 +1,19 @@
-//! Small items of a map that one worker runs in a row, without the pool's lock.
+//! Small items of a map that one worker runs in a row, without the pool's lock. Without
+//! batches, a map of 2 µs items takes over a third longer.
 //!
 //! Each result is recorded here before the next item starts. So another thread can reclaim the
 //! batch at any moment, and knows exactly which items have finished, which one runs, and which
 //! have not started.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::packed::Packed;
 use crate::sync::{Mutex, lock};
+use crate::time::Instant;
 
 /// How long a batch is meant to take. A worker starts no item of it after that.
 pub(super) const BATCH_TIME: Duration = Duration::from_micros(500);
-const MAX_RESULT_BYTES: usize = 32 << 10;
+pub(super) const MAX_RESULT_BYTES: usize = 32 << 10;
 
 pub(super) struct Batch {
     /// When its items were submitted, and for which thread.

@@ -1,10 +1,11 @@
 //! A call that has not started. Once a worker starts it, it is a `Running`.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::event::CallId;
 use super::inbox::Hold;
 use super::payload::{Payload, ThreadId};
+use crate::time::Instant;
 
 /// In place of a target's number, if the call has to carry the target's text.
 pub const UNNUMBERED: u32 = u32::MAX;

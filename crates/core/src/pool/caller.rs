@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::attachment::Attachment;
 use super::call::{Call, Extra, Header, Kind, Options, Priority, Timeout, index_of};
@@ -17,9 +17,11 @@ use super::receiver::Receiver;
 use super::shared::Pool;
 use super::state::{Refusal, State};
 use super::stats::Stats;
+use crate::time::Instant;
 
 /// How long a caller waits for a worker that is awake to reserve its call. Its port values can
-/// then go straight there, and need not be cloned first.
+/// then go straight there, and need not be cloned first. Without the wait, calls that carry a port
+/// take a fifth longer.
 const RESERVE_WITHIN: Duration = Duration::from_micros(20);
 
 /// One thread's handle on a pool. Dropping it cancels the calls that the thread still has there.

@@ -166,6 +166,7 @@ impl State {
 
     #[cold]
     fn deadline_passed(&mut self, id: CallId) {
+        self.reclaim_call_batches(None);
         let Some(running) = self.running.get(&id).filter(|it| !it.is_live()) else {
             self.cancel(id, &Cause::Timeout);
             return;
@@ -197,6 +198,7 @@ impl State {
     }
 
     /// A worker that polls is not stuck, so its overdue calls only lose their slots.
+    #[inline(never)]
     pub fn release_overdue(&mut self, id: WorkerId) {
         let Some(worker) = self
             .workers

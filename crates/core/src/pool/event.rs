@@ -41,7 +41,7 @@ pub enum ToCaller {
         part: u64,
         cause: Cause,
     },
-    /// What consecutive items of a map returned.
+    /// What consecutive items of a map returned, or some ranges of a split.
     Results(Packed),
     Yielded(Payload),
     /// No thread runs this cancelled stream or split any more. The error is its clean-up's.

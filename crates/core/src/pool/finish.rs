@@ -9,14 +9,11 @@ use super::event::{CallId, Outcome, ToCaller, Total};
 use super::payload::{Payload, ThreadId};
 use super::running::{Running, Stage};
 use super::state::State;
-use super::stats::Stats;
-use super::worker::Worker;
 
 /// While a deep queue of such calls drains, waking the caller for each result keeps taking a core
-/// from a worker.
+/// from a worker: calls of 10 µs took half as long again. A caller of tiny calls has as much to do
+/// as their worker, so it is not left to sleep.
 const SHORT: Duration = Duration::from_micros(250);
-/// A caller of tiny calls has as much to do as their worker, so it must not be left to sleep.
-const MAX_TINY_RESULTS: u64 = 32;
 /// The longest that such a result waits.
 pub(super) const ANNOUNCE_WITHIN: Duration = Duration::from_millis(1);
 /// The calls that must wait for results to be held back, and how many more for each result.
@@ -52,7 +49,7 @@ impl State {
         match header.kind {
             Kind::Run | Kind::Stream => {
                 self.metrics.count(total, 1);
-                let time = self.now.saturating_duration_since(running.started);
+                let time = self.now - running.started;
                 let pace = Pace {
                     results: 1,
                     time,
@@ -60,14 +57,15 @@ impl State {
                 };
                 self.deliver(running.caller, header, event, pace);
             }
-            Kind::Map | Kind::Split => self.part_ended(&running, event, total, size),
+            Kind::Map => self.item_ended(&running, event, total, size),
+            Kind::Split => self.range_ended(&running, event, total),
             Kind::Setup => self.setup_ended(&running, event),
         }
         self.release(id, running, None);
     }
 
     /// Forgets a running call, and frees its slot. `release` must follow.
-    #[inline]
+    #[inline(always)]
     pub fn end(&mut self, id: CallId) -> Option<Running> {
         let mut running = self.running.remove(&id)?;
         let worker = self.workers.get_mut(&running.worker)?;
@@ -76,7 +74,7 @@ impl State {
             self.metrics
                 .add_busy(worker.toggle_busy(self.now), self.now);
         }
-        let time = self.now.saturating_duration_since(running.started);
+        let time = self.now - running.started;
         self.backoff.ran(time, 1);
         if running.header.kind != Kind::Setup {
             self.metrics.run.record(time, 1);
@@ -90,7 +88,7 @@ impl State {
     }
 
     /// Tells whatever waited for a worker to be done with a call that has ended.
-    #[inline]
+    #[inline(always)]
     pub fn release(&mut self, id: CallId, running: Running, clean_up_error: Option<Payload>) {
         match running.header.kind {
             Kind::Map | Kind::Split => self.part_released(id, running.header.id),
@@ -103,11 +101,10 @@ impl State {
     }
 
     /// Sends an outcome, and unparks its caller unless many more are about to follow.
-    #[inline]
+    #[inline(always)]
     pub fn deliver(&mut self, caller: ThreadId, header: Header, event: ToCaller, pace: Pace) {
         let held_back = self.unannounced_results + pace.results;
-        let can_wait = pace.time < SHORT
-            && (pace.time >= TINY || held_back < MAX_TINY_RESULTS)
+        let can_wait = (TINY..SHORT).contains(&pace.time)
             && held_back * WAITING_PER_RESULT + DEEP_QUEUE < pace.waiting
             && !(header.blocking || header.priority == Priority::High);
         self.send_to_caller(caller, header.id, event, !can_wait);
@@ -128,41 +125,5 @@ impl State {
             let inbox = self.callers.get(&caller).map(|it| &it.0);
             self.unparks.extend(inbox.map(|it| Arc::clone(it.parker())));
         }
-    }
-
-    pub fn stats(&mut self, reset: bool) -> Stats {
-        self.empty_injector();
-        self.reclaim_batches(|_| true);
-        let is_single = |kind| matches!(kind, Kind::Run | Kind::Stream);
-        // Only groups and set-ups stand in the queue for anything but one call.
-        let mut queued = match self.groups.is_empty() && self.setups.is_empty() {
-            true => self.queue.len() as u64,
-            false => self
-                .queue
-                .calls()
-                .filter(|it| is_single(it.header.kind))
-                .count() as u64,
-        };
-        let live = self.running.values().filter(|it| it.is_live());
-        let mut running = live
-            .filter(|it| is_single(it.header.kind) || it.header.kind == Kind::Map)
-            .count() as u64;
-        for group in self.groups.values() {
-            queued += group.calls_queued();
-            running += u64::from(group.is_running_split());
-        }
-        let busy = self.workers.values().filter(|it| it.slots.calls() > 0);
-        let stats = Stats {
-            threads: self.config.threads - self.vacant,
-            queued,
-            running,
-            ..self
-                .metrics
-                .read(self.config.threads, busy.map(Worker::changed), self.now)
-        };
-        if reset {
-            self.metrics.reset(self.now);
-        }
-        stats
     }
 }

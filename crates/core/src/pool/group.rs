@@ -3,25 +3,27 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::batch::BATCH_TIME;
 use super::call::Call;
-use super::event::{CallId, Total};
+use super::event::CallId;
 use super::inbox::Hold;
 use super::injector::WorkerId;
 use super::packed::Packed;
 use super::payload::Payload;
+use super::ranges::Ranges;
 use super::running::MAX_BYTES_AHEAD;
+use crate::time::Instant;
 
 /// How many items a map reads until a result shows how large results are.
 const FIRST_ITEMS_AHEAD: u64 = 64;
 /// A split's default. A nested one has fewer, because it often takes only microseconds.
 const RANGES_PER_THREAD: u64 = 16;
-const NESTED_RANGES_PER_THREAD: u64 = 2;
+const NESTED_RANGES_PER_THREAD: u64 = 4;
 
 /// What a caller asks for.
 #[derive(Clone, Copy)]
@@ -44,16 +46,15 @@ pub(super) struct Group {
 }
 
 pub(super) enum Work {
-    Ranges(Ranges),
+    Ranges(Split),
     Items(Items),
 }
 
-pub(super) struct Ranges {
-    length: u64,
-    count: u64,
-    next: u64,
+pub(super) struct Split {
+    pub ranges: Arc<Ranges>,
+    pub has_started: bool,
     /// Set when it fails or is cancelled.
-    failure: Option<Total>,
+    pub has_failed: bool,
 }
 
 pub(super) struct Chunk {
@@ -87,12 +88,11 @@ impl Group {
                 let each = options
                     .parent
                     .map_or(RANGES_PER_THREAD, |_| NESTED_RANGES_PER_THREAD);
-                let count = pieces.unwrap_or(each * threads as u64).min(length);
-                Work::Ranges(Ranges {
-                    length,
-                    count,
-                    next: 0,
-                    failure: None,
+                let pieces = pieces.unwrap_or(each * threads as u64);
+                Work::Ranges(Split {
+                    ranges: Arc::new(Ranges::new(length, pieces)),
+                    has_started: false,
+                    has_failed: false,
                 })
             }
             Parts::Items { ahead, ordered } => Work::Items(Items {
@@ -131,7 +131,7 @@ impl Group {
 
     pub fn parts_waiting(&self) -> u64 {
         match &self.work {
-            Work::Ranges(ranges) => ranges.count - ranges.next,
+            Work::Ranges(split) => split.ranges.unclaimed(),
             Work::Items(items) => items.waiting,
         }
     }
@@ -139,7 +139,7 @@ impl Group {
     /// The indexes for which a part may start now.
     pub fn runnable(&self) -> SmallVec<Option<u16>, 2> {
         match &self.work {
-            Work::Ranges(ranges) => (ranges.next < ranges.count)
+            Work::Ranges(split) => (split.ranges.unclaimed() > 0)
                 .then_some(None)
                 .into_iter()
                 .collect(),
@@ -163,13 +163,13 @@ impl Group {
     /// In the stats, each item of a map is a call, and a whole split is one.
     pub fn calls_queued(&self) -> u64 {
         match &self.work {
-            Work::Ranges(ranges) => u64::from(ranges.next == 0 && ranges.failure.is_none()),
+            Work::Ranges(split) => u64::from(!split.has_started && !split.has_failed),
             Work::Items(items) => items.waiting,
         }
     }
 
     pub fn is_running_split(&self) -> bool {
-        matches!(&self.work, Work::Ranges(it) if it.next > 0 && it.failure.is_none())
+        matches!(&self.work, Work::Ranges(it) if it.has_started && !it.has_failed)
     }
 
     /// For a map whose items wait for its reader, when that was last heard of.
@@ -195,30 +195,6 @@ impl Group {
             Work::Ranges(_) => None,
         };
         args.into_iter().chain(chunk.map(|it| &it.items.payload))
-    }
-}
-
-impl Ranges {
-    /// The next range's position, and its bounds.
-    pub fn take(&mut self) -> (u64, (u64, u64)) {
-        let bound = |part: u64| {
-            (u128::from(part) * u128::from(self.length) / u128::from(self.count)) as u64
-        };
-        let (part, bounds) = (self.next, (bound(self.next), bound(self.next + 1)));
-        self.next += 1;
-        (part, bounds)
-    }
-
-    /// Drops the ranges that have not started. False if it had failed before.
-    pub fn fail(&mut self, total: Total) -> bool {
-        self.next = self.count;
-        let is_first = self.failure.is_none();
-        self.failure.get_or_insert(total);
-        is_first
-    }
-
-    pub fn has_failed(&self) -> bool {
-        self.failure.is_some()
     }
 }
 

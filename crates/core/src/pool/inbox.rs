@@ -92,7 +92,7 @@ impl Inbox {
     }
 
     /// Returns whether the thread must now be unparked, which it need not be without `notify`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&self, event: Event, notify: bool) -> bool {
         let mut mail = lock(&self.mail);
         if mail.closed {
@@ -105,6 +105,17 @@ impl Inbox {
         }
         mail.events.push(event);
         notify && !std::mem::replace(&mut mail.notified, true)
+    }
+
+    /// As `push` with `notify`, for events that are not failures.
+    pub(super) fn push_all(&self, events: impl Iterator<Item = Event>) -> bool {
+        let mut mail = lock(&self.mail);
+        if mail.closed {
+            drop(mail);
+            return false;
+        }
+        mail.events.extend(events);
+        !std::mem::replace(&mut mail.notified, true)
     }
 
     /// Swaps the events into `batch`, which must be empty.

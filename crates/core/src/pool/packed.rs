@@ -1,9 +1,10 @@
-//! Consecutive items of a map, or their results, in one payload.
+//! Many values in one payload: consecutive items of a map, their results, or some ranges' results.
 
 use super::payload::{OutOfMemory, Payload};
 
-/// Each value is a little-endian `u32` length in a header of this size, and then its bytes,
-/// padded to a multiple of this size. A value that has extras is packed alone.
+/// Each value has a header of this size, and then its bytes, padded to a multiple of this size.
+/// The header is two little-endian `u32`s: its length and, for a range's result, which range.
+/// A value that has extras is packed alone.
 pub const PACKED_ALIGN: usize = 8;
 
 pub struct Packed {
@@ -45,8 +46,13 @@ impl Packed {
 
     #[inline]
     pub(super) fn push(&mut self, value: &[u8]) {
+        self.push_part(0, value);
+    }
+
+    #[inline]
+    pub(super) fn push_part(&mut self, part: u64, value: &[u8]) {
         let bytes = &mut self.payload.bytes;
-        bytes.extend_from_slice_copy(&(value.len() as u64).to_le_bytes());
+        bytes.extend_from_slice_copy(&(value.len() as u64 | part << 32).to_le_bytes());
         bytes.extend_from_slice_copy(value);
         bytes.resize(bytes.len().next_multiple_of(PACKED_ALIGN), 0);
         self.count += 1;

@@ -5,7 +5,10 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::batch::{BATCH_TIME, Batch};
+use super::begin::{Args, Handover};
 use super::call::Call;
 use super::event::{CallId, Cause, ToCaller, ToWorker, Total};
 use super::finish::{ANNOUNCE_WITHIN, Pace};
@@ -13,9 +16,9 @@ use super::group::{Chunk, Group, Parts, Work};
 use super::injector::WorkerId;
 use super::packed::Packed;
 use super::payload::ThreadId;
+use super::ranges::RangeBatch;
 use super::running::Running;
 use super::state::State;
-use super::take::{Args, Taken};
 
 impl State {
     pub fn open_group(&mut self, call: Call, parts: Parts) {
@@ -102,14 +105,14 @@ impl State {
     }
 
     /// Brings a group's entries in the queue up to date, or ends it if it is done.
-    fn refresh_group(&mut self, id: CallId) {
+    pub fn refresh_group(&mut self, id: CallId) {
         let Some(group) = self.groups.get_mut(&id) else {
             return;
         };
         let runnable = group.runnable();
         let before = std::mem::replace(&mut group.entries, runnable.clone());
         let added = runnable.iter().filter(|it| !before.contains(it));
-        let added: Vec<_> = added.map(|&index| group.call.entry(index)).collect();
+        let added: SmallVec<_, 1> = added.map(|&index| group.call.entry(index)).collect();
         for &index in before.iter().filter(|it| !runnable.contains(it)) {
             self.dequeue(id, index);
         }
@@ -118,7 +121,9 @@ impl State {
         let Some(group) = self.groups.get(&id) else {
             return;
         };
-        let is_active = !(group.entries.is_empty() && group.running.is_empty());
+        // A blocked caller's process needs no holding.
+        let is_active =
+            !(group.call.header.blocking || group.entries.is_empty() && group.running.is_empty());
         if group.is_done() {
             self.end_group(id);
         } else if is_active != group.hold.is_some() {
@@ -138,32 +143,33 @@ impl State {
             self.tell_worker(worker, ToWorker::Forget { call: id });
         }
         self.unnest(group.call.options().parent, id);
-        if let Work::Ranges(ranges) = &group.work {
+        if let Work::Ranges(split) = &group.work {
             self.metrics
-                .count(Total::Completed, u64::from(!ranges.has_failed()));
+                .count(Total::Completed, u64::from(!split.has_failed));
             self.tell_caller(group.call.caller, id, ToCaller::Released(None));
         }
     }
 
-    /// Fills in `start` with the next part of the group whose entry this is.
+    /// Fills in `out` with the next part of the group whose entry this is.
+    #[inline(never)]
     pub fn begin_part(
         &mut self,
-        start: &mut Taken,
+        out: &mut Handover,
         mut entry: Call,
         worker: WorkerId,
     ) -> Option<()> {
         let (id, index) = (entry.header.id, entry.index);
-        let calls_left = self
-            .config
-            .recycle_calls
-            .saturating_sub(self.workers.get(&worker)?.calls_started());
+        let (start, taker) = (out.call.as_mut()?, self.workers.get(&worker)?);
+        let calls_left = (self.config.recycle_calls).saturating_sub(taker.calls_started());
         let group = self.groups.get_mut(&id)?;
         group.entries.retain(|&other| other != index);
-        let part = match &mut group.work {
-            Work::Ranges(ranges) => {
-                let (part, bounds) = ranges.take();
-                start.parts = bounds;
-                part
+        let (part, counts) = match &mut group.work {
+            Work::Ranges(split) => {
+                // Whoever claimed the last range is still running, and will end the split.
+                let batch = RangeBatch::begin(start.id, &split.ranges, self.now)?;
+                start.parts = batch.bounds();
+                let is_first = !std::mem::replace(&mut split.has_started, true);
+                (out.ranges.insert(batch).part, is_first)
             }
             Work::Items(items) => {
                 let Chunk { items, submitted } =
@@ -172,11 +178,11 @@ impl State {
                     let batch =
                         Arc::new(Batch::new(items.copy_from(0), submitted, index, self.now));
                     self.batches.push((start.id, Arc::clone(&batch)));
-                    start.batch = Some(batch);
+                    out.items = Some(batch);
                 }
                 (start.parts, entry.submitted) = ((items.first, items.end()), submitted);
                 start.payload = items.payload;
-                items.first
+                (items.first, true)
             }
         };
         start.args = match &group.args {
@@ -188,32 +194,26 @@ impl State {
             }
         };
         group.running.insert(start.id);
-        if start.batch.is_some() {
+        if out.items.is_some() {
             self.tick_by(self.now + BATCH_TIME + ANNOUNCE_WITHIN);
         }
-        self.begin(start.id, &mut entry, worker, part);
+        self.begin(start.id, &mut entry, worker, part, counts);
         self.refresh_group(id);
         Some(())
     }
 
-    /// Sends the outcome of a part that was live.
-    pub fn part_ended(&mut self, running: &Running, event: ToCaller, total: Total, size: u64) {
+    /// Sends the outcome of an item that was live.
+    #[inline(never)]
+    pub fn item_ended(&mut self, running: &Running, event: ToCaller, total: Total, size: u64) {
         let (header, caller) = (running.header, running.caller);
         let Some(group) = self.groups.get_mut(&header.id) else {
             return;
         };
         let waiting = group.parts_waiting();
-        let Some(items) = group.items() else {
-            // A split's caller needs nothing until `Released`.
-            self.send_to_caller(caller, header.id, event, false);
-            if total == Total::Failed {
-                self.fail_split(header.id, total, &Cause::Orphaned, false);
-            }
-            return;
-        };
+        let Some(items) = group.items() else { return };
         items.results_sent(1, size);
         self.metrics.count(total, 1);
-        let time = self.now.saturating_duration_since(running.started);
+        let time = self.now - running.started;
         self.deliver(
             caller,
             header,
@@ -226,6 +226,7 @@ impl State {
         );
     }
 
+    #[inline(never)]
     pub fn part_released(&mut self, part: CallId, id: CallId) {
         self.groups
             .entry(id)
@@ -252,30 +253,7 @@ impl State {
         true
     }
 
-    /// Its other ranges are cancelled with `cause`, which its caller also hears with `tell`.
-    fn fail_split(&mut self, id: CallId, total: Total, cause: &Cause, tell: bool) -> bool {
-        let Some(Group {
-            work: Work::Ranges(ranges),
-            call,
-            ..
-        }) = self.groups.get_mut(&id)
-        else {
-            return false;
-        };
-        let caller = call.caller;
-        if !ranges.fail(total) {
-            return false;
-        }
-        match tell {
-            true => self.fail(caller, id, 0..1, cause),
-            false => self.metrics.count(total, 1),
-        }
-        self.cancel_running_parts(id, 0, cause);
-        self.refresh_group(id);
-        true
-    }
-
-    fn cancel_running_parts(&mut self, id: CallId, from: u64, cause: &Cause) {
+    pub fn cancel_running_parts(&mut self, id: CallId, from: u64, cause: &Cause) {
         let Some(group) = self.groups.get(&id) else {
             return;
         };
@@ -321,14 +299,12 @@ impl State {
     }
 
     /// As a part ends, reclaims its batch, and sizes the next ones by its time.
+    #[inline(never)]
     pub fn finish_batch(&mut self, part: CallId) {
         let Some(running) = self.running.get(&part) else {
             return;
         };
-        let (id, time) = (
-            running.header.id,
-            self.now.saturating_duration_since(running.started),
-        );
+        let (id, time) = (running.header.id, self.now - running.started);
         let finished = self.reclaim_batch(part);
         if let Some(items) = self.groups.get_mut(&id).and_then(Group::items)
             && (finished.is_some() || items.takes_singly())
@@ -379,12 +355,10 @@ impl State {
         }
         if count > 0 {
             items.results_sent(count, reclaimed.results.payload.size());
-            let time = reclaimed.item_started.saturating_duration_since(started) / count as u32;
+            let time = (reclaimed.item_started - started) / count as u32;
             self.metrics.count(Total::Completed, count);
             self.metrics.run.record(time, count);
-            self.metrics
-                .wait
-                .record(started.saturating_duration_since(batch.submitted), count);
+            self.metrics.wait.record(started - batch.submitted, count);
             self.count_calls(worker, count * u64::from(is_outermost));
             let pace = Pace {
                 results: count,

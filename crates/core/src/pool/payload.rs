@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 /// Names a thread's inbox. Never used twice in a process.
 pub type ThreadId = u32;
 /// A few numbers need no allocation.
-pub type Bytes = SmallVec<u8, 24>;
+pub type Bytes = SmallVec<u8, INLINE>;
+const INLINE: usize = 24;
 
 /// A long run of data that travels beside a payload's bytes, to be copied only once each way.
 #[derive(Debug)]
@@ -61,15 +62,22 @@ fn try_copy<T: Copy>(items: &[T]) -> Result<Vec<T>, OutOfMemory> {
 }
 
 impl Payload {
-    #[inline]
     pub fn try_from_bytes(bytes: &[u8]) -> Result<Self, OutOfMemory> {
-        let mut payload = Self::default();
-        if bytes.len() > payload.bytes.capacity() {
-            payload.bytes = try_copy(bytes)?.into();
-        } else {
-            payload.bytes.extend_from_slice_copy(bytes);
-        }
-        Ok(payload)
+        Self::try_from_start(bytes, bytes.len())
+    }
+
+    /// A copy of the first `length` bytes of `buffer`, which must have that many.
+    #[inline(always)]
+    pub fn try_from_start(buffer: &[u8], length: usize) -> Result<Self, OutOfMemory> {
+        let bytes = match buffer.first_chunk::<INLINE>() {
+            // A copy of a fixed size needs no call.
+            Some(&start) if length <= INLINE => Bytes::inline_with_length(start, length),
+            _ => try_copy(&buffer[..length])?.into(),
+        };
+        Ok(Self {
+            bytes,
+            extras: None,
+        })
     }
 
     pub fn try_clone(&self) -> Result<Self, OutOfMemory> {

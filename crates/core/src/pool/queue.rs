@@ -69,16 +69,28 @@ struct Fifo {
 }
 
 impl Fifo {
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, position: usize) -> Option<(Order, Call)> {
-        let (order, call) = self.entries.get_mut(position)?;
-        let taken = (*order, call.take()?);
-        self.len -= 1;
+        let (order, call) = match position {
+            0 => self.entries.pop_front()?,
+            _ => self
+                .entries
+                .get_mut(position)
+                .map(|it| (it.0, it.1.take()))?,
+        };
+        self.len -= usize::from(call.is_some());
+        if self.entries.len() > self.len {
+            self.close_gaps();
+        }
+        Some((order, call?))
+    }
+
+    #[cold]
+    fn close_gaps(&mut self) {
         while self.entries.pop_front_if(|it| it.1.is_none()).is_some() {}
         if self.entries.len() > 2 * self.len {
             self.entries.retain(|it| it.1.is_some());
         }
-        Some(taken)
     }
 
     fn position(&self, order: Order) -> usize {
@@ -170,7 +182,7 @@ impl Queue {
     }
 
     /// Puts a call in a lane, at the place that `order` gives it.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, lane: Lane, order: Order, call: Call) {
         if let Some(places) = &mut self.places {
             places.insert(call.name(), (lane, order));
@@ -181,6 +193,7 @@ impl Queue {
         };
         match fifo.entries.back().is_none_or(|last| last.0 < order) {
             true => fifo.entries.push_back((order, Some(call))),
+            false if fifo.entries[0].0 > order => fifo.entries.push_front((order, Some(call))),
             false => fifo
                 .entries
                 .insert(fifo.position(order), (order, Some(call))),
@@ -189,7 +202,7 @@ impl Queue {
         self.len += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self, lane: Lane) -> Option<(Order, Call)> {
         self.take(lane, |_| 0)
     }
@@ -208,7 +221,7 @@ impl Queue {
         self.places.as_ref()?.get(&(call, index)).copied()
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, lane: Lane, position: impl Fn(&Fifo) -> usize) -> Option<(Order, Call)> {
         let fifo = match lane {
             Lane::Shared(priority) => &mut self.shared[priority as usize],

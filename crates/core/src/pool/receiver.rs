@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::event::{Event, ToThread};
 use super::inbox::Inbox;
 use super::injector::KEPT_JOBS;
 use super::output;
 use crate::park::{Parker, Spinner, TimeSlice};
+use crate::time::Instant;
 
 /// Node cannot stop a thread that is parked in native code, so a park lasts this long at most.
 const MAX_PARK: Duration = Duration::from_millis(25);
@@ -19,8 +20,10 @@ const MAX_PARK: Duration = Duration::from_millis(25);
 /// What a thread that has run out of microtasks does next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
-    /// Something has come.
+    /// An event has come.
     Poll,
+    /// No event has come, but a worker may find a call to take.
+    Look,
     /// Give the event loop a turn, and then poll in a new time slice.
     Yield,
     /// Return to the event loop, which the next unpark wakes.
@@ -132,7 +135,11 @@ impl Receiver {
             || (expected && self.spinner.borrow_mut().spin(parker, now))
         {
             self.active.set(true);
-            return Wait::Poll;
+            return if self.has_events() {
+                Wait::Poll
+            } else {
+                Wait::Look
+            };
         }
         match parker.enter_event_loop() {
             true => Wait::Sleep,

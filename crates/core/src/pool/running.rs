@@ -1,7 +1,5 @@
 //! A call that a worker has started, until the worker is done with it.
 
-use std::time::Instant;
-
 use rustc_hash::FxHashSet;
 
 use super::call::{Call, Header, Kind};
@@ -10,6 +8,7 @@ use super::inbox::Hold;
 use super::injector::WorkerId;
 use super::payload::ThreadId;
 use super::slots::Slot;
+use crate::time::Instant;
 
 /// How far cancellation has gone. A call only moves down this list.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -95,13 +95,15 @@ impl State {
         Some(Lane::Setup(worker.index)).filter(|&lane| may_start && self.has_calls_in(lane))
     }
 
+    #[inline(never)]
     pub fn begin_setup(&mut self, part: CallId, mut call: Call, worker: WorkerId) {
         self.workers
             .entry(worker)
             .and_modify(|it| it.poll.setting_up = true);
-        self.begin(part, &mut call, worker, 0);
+        self.begin(part, &mut call, worker, 0, false);
     }
 
+    #[inline(never)]
     pub fn setup_ended(&mut self, running: &Running, event: ToCaller) {
         let Some(worker) = self.workers.get_mut(&running.worker) else {
             return;

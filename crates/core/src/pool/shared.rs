@@ -5,18 +5,18 @@ use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, PoisonError};
-use std::time::Instant;
 
 use crossbeam_utils::CachePadded;
 
 use super::call::UNNUMBERED;
 use super::event::{Cause, PoolId, ToOwner};
 use super::inbox::Inbox;
-use super::injector::{Injector, Unparks};
+use super::injector::{Injector, Unparks, WorkerId};
 use super::payload::ThreadId;
 use super::state::{Config, State, Submissions};
 use super::timer;
 use crate::sync::{Mutex, lock};
+use crate::time::Instant;
 
 /// So that made-up targets cannot fill memory.
 const MAX_TARGETS: usize = 1024;
@@ -124,15 +124,28 @@ impl Pool {
         self.with_state_at(Instant::now(), change)
     }
 
-    /// Every change to the state goes through here.
     #[inline]
     pub(super) fn with_state_at<R>(
         self: &Arc<Self>,
         now: Instant,
         change: impl FnOnce(&mut State) -> R,
     ) -> R {
+        self.with_state_for(None, now, change)
+    }
+
+    /// Every change to the state goes through here. A `taker` is a worker between two calls.
+    #[inline]
+    pub(super) fn with_state_for<R>(
+        self: &Arc<Self>,
+        taker: Option<WorkerId>,
+        now: Instant,
+        change: impl FnOnce(&mut State) -> R,
+    ) -> R {
         let mut state = lock(&self.state);
         state.now = now;
+        if !state.call_batches.is_empty() {
+            state.reclaim_call_batches(taker);
+        }
         // So a call that ends late has timed out, even if the timer thread has not woken yet.
         state.expire();
         let result = change(&mut state);

@@ -66,7 +66,7 @@ impl Slots {
         self.change(slot, -1);
     }
 
-    #[inline]
+    #[inline(always)]
     fn change(&mut self, slot: Slot, by: isize) {
         self.calls = self.calls.strict_add_signed(by);
         match slot {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 use rustc_hash::FxHashMap;
@@ -12,17 +12,19 @@ use smallvec::SmallVec;
 
 use super::backoff::Backoff;
 use super::batch::Batch;
-use super::call::Call;
+use super::call::{Call, Priority};
+use super::call_batch::CallBatch;
 use super::event::{CallId, Cause, Event, Exit, ExitWhen, PoolId, ToCaller, ToOwner, ToWorker};
 use super::group::Group;
 use super::inbox::{Hold, Inbox};
-use super::injector::{Injector, Unparks, WorkerId};
+use super::injector::{Injector, KEPT_JOBS, Unparks, WorkerId};
 use super::payload::ThreadId;
 use super::queue::Queue;
 use super::running::Running;
 use super::stats::Metrics;
 use super::timer::Timer;
 use super::worker::Worker;
+use crate::time::Instant;
 
 /// A pool's fixed settings. For a duration, `None` means never.
 #[derive(Clone, Copy, Debug)]
@@ -131,6 +133,8 @@ pub(super) struct State {
     /// Maps and splits.
     pub groups: FxHashMap<CallId, Group>,
     pub batches: Vec<(CallId, Arc<Batch>)>,
+    pub call_batches: Vec<Arc<CallBatch>>,
+    pub call_batch_size: usize,
     pub last_part: CallId,
     /// In the order of their replay.
     pub setups: Vec<Setup>,
@@ -160,6 +164,14 @@ pub(super) struct State {
     pub next_check: Option<Instant>,
 }
 
+impl Submissions {
+    /// Whether the injector may hold a call that goes before those of this priority.
+    #[inline]
+    pub fn may_beat(&self, priority: Priority) -> bool {
+        self.priorities.load(Relaxed) & ((1 << priority as u8) - 1) != 0
+    }
+}
+
 impl State {
     pub fn new(
         id: PoolId,
@@ -187,6 +199,8 @@ impl State {
             deadlines: BTreeSet::new(),
             groups: FxHashMap::default(),
             batches: Vec::new(),
+            call_batches: Vec::new(),
+            call_batch_size: 1,
             last_part: 0,
             setups: Vec::new(),
             unannounced: SmallVec::new(),
@@ -222,6 +236,10 @@ impl State {
         for call in self.spare.drain(..) {
             self.queue.push(call);
         }
+        // A long backlog must not be paid for twice, here and in the queue.
+        if self.spare.capacity() > 8 * KEPT_JOBS {
+            self.spare = Vec::new();
+        }
         any
     }
 
@@ -231,7 +249,7 @@ impl State {
     }
 
     /// Without `notify`, something else must unpark the caller.
-    #[inline]
+    #[inline(always)]
     pub fn send_to_caller(
         &mut self,
         caller: ThreadId,
@@ -241,6 +259,7 @@ impl State {
     ) {
         if let Some((inbox, _)) = self.callers.get(&caller)
             && inbox.push(Event::Caller(call, event), notify)
+            && !inbox.parker().unpark_if_awake()
         {
             self.unparks.push(Arc::clone(inbox.parker()));
         }
@@ -255,6 +274,7 @@ impl State {
     pub fn tell_worker(&mut self, worker: WorkerId, event: ToWorker) {
         if let Some(inbox) = self.workers.get(&worker).and_then(Worker::inbox)
             && inbox.push(Event::Worker(event), true)
+            && !inbox.parker().unpark_if_awake()
         {
             self.unparks.push(Arc::clone(inbox.parker()));
         }

@@ -1,10 +1,14 @@
 //! What a pool has done so far.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hdrhistogram::Histogram;
 
+use super::call::Kind;
 use super::event::Total;
+use super::state::State;
+use super::worker::Worker;
+use crate::time::Instant;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Percentiles {
@@ -105,7 +109,7 @@ impl Metrics {
     /// Counts a worker as having had a call for `time`, until `now`.
     #[inline]
     pub fn add_busy(&mut self, time: Duration, now: Instant) {
-        self.busy += time.min(now.saturating_duration_since(self.since));
+        self.busy += time.min(now - self.since);
     }
 
     /// `busy_since` has a time for each worker that has a call now.
@@ -115,7 +119,7 @@ impl Metrics {
         busy_since: impl Iterator<Item = Instant>,
         now: Instant,
     ) -> Stats {
-        let time_since = |then: Instant| now.saturating_duration_since(then.max(self.since));
+        let time_since = |then: Instant| now - then.max(self.since);
         let busy = self.busy + busy_since.map(time_since).sum::<Duration>();
         let capacity = time_since(self.since).as_secs_f64() * threads as f64;
         Stats {
@@ -135,5 +139,43 @@ impl Metrics {
         self.wait.histogram.reset();
         self.run.histogram.reset();
         (self.busy, self.since) = (Duration::ZERO, now);
+    }
+}
+
+impl State {
+    pub fn stats(&mut self, reset: bool) -> Stats {
+        self.empty_injector();
+        self.reclaim_batches(|_| true);
+        let is_single = |kind| matches!(kind, Kind::Run | Kind::Stream);
+        // Only groups and set-ups stand in the queue for anything but one call.
+        let mut queued = match self.groups.is_empty() && self.setups.is_empty() {
+            true => self.queue.len() as u64,
+            false => self
+                .queue
+                .calls()
+                .filter(|it| is_single(it.header.kind))
+                .count() as u64,
+        };
+        let live = self.running.values().filter(|it| it.is_live());
+        let mut running = live
+            .filter(|it| is_single(it.header.kind) || it.header.kind == Kind::Map)
+            .count() as u64;
+        for group in self.groups.values() {
+            queued += group.calls_queued();
+            running += u64::from(group.is_running_split());
+        }
+        let busy = self.workers.values().filter(|it| it.slots.calls() > 0);
+        let stats = Stats {
+            threads: self.config.threads - self.vacant,
+            queued,
+            running,
+            ..self
+                .metrics
+                .read(self.config.threads, busy.map(Worker::changed), self.now)
+        };
+        if reset {
+            self.metrics.reset(self.now);
+        }
+        stats
     }
 }

@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Instant;
 use std::{error, fmt, io};
 
 use super::backoff::{self, Backoff, Verdict};
 use super::injector::{Capacity, Idle, Injector, Unparks, WorkerId};
 use crate::park::{Parker, Spinner};
 use crate::sync::{Mutex, lock, thread};
+use crate::time::Instant;
 
 /// A small closure lies in the queue itself: memory that one thread allocates and another frees
 /// costs more than the rest of a tiny job. It is called once.
@@ -147,7 +147,7 @@ impl Front {
             {
                 Verdict::Sleep => return Next::BackOff,
                 Verdict::Take if let Some(job) = self.jobs.pop_front() => {
-                    self.backoff.took(worker);
+                    self.backoff.took(worker, 1);
                     return Next::Run(job);
                 }
                 // Either no job is left, or a worker that backs off is, who stays until none is.

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use crate::time::Instant;
 
 /// On Windows, a timed wait on a condition variable lasts a clock tick, and a sleep does not.
 const SLEEP_BELOW: Duration = Duration::from_millis(2);
@@ -75,7 +77,7 @@ fn run() {
             drop(CHANGED.wait(timers));
             continue;
         };
-        let left = first.key().due.saturating_duration_since(Instant::now());
+        let left = first.key().due - Instant::now();
         if left.is_zero() {
             let action = first.remove();
             drop(timers);

@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::event::{CallId, Exit, Reason};
 use super::inbox::Inbox;
 use super::injector::Capacity;
 use super::payload::Payload;
 use super::slots::Slots;
+use crate::time::Instant;
 
 /// A worker only moves down this list, though it may skip any phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,7 +146,7 @@ impl Worker {
     /// Call when it gains its first call, or loses its last. Returns the time since the last change.
     #[inline]
     pub fn toggle_busy(&mut self, now: Instant) -> Duration {
-        now.saturating_duration_since(std::mem::replace(&mut self.changed, now))
+        now - std::mem::replace(&mut self.changed, now)
     }
 
     pub fn changed(&self) -> Instant {

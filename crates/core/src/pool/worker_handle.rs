@@ -4,10 +4,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
 use super::backoff;
-use super::batch::Batch;
+use super::begin::{Handover, Taken};
 use super::event::{CallId, Outcome, ToOwner};
 use super::inbox::Inbox;
 use super::injector::WorkerId;
@@ -17,8 +16,9 @@ use super::shared::Pool;
 use super::state::State;
 use super::stop_workers::ExitStep;
 use super::stream::Flow;
-use super::take::{Next, Taken};
+use super::take::Next;
 use super::worker::Worker;
+use crate::time::Instant;
 
 /// Dropping it tells the pool that the thread has ended.
 pub struct WorkerHandle {
@@ -26,8 +26,8 @@ pub struct WorkerHandle {
     id: WorkerId,
     receiver: Rc<Receiver>,
     owner: Arc<Inbox>,
-    /// The batch of the call that it started last, if that has one.
-    batch: RefCell<Option<Arc<Batch>>>,
+    /// Holds the batch of the call that it started last, if that has one.
+    handover: RefCell<Handover>,
 }
 
 impl WorkerHandle {
@@ -54,7 +54,7 @@ impl WorkerHandle {
             id,
             receiver,
             owner,
-            batch: RefCell::new(None),
+            handover: RefCell::default(),
         })
     }
 
@@ -75,7 +75,7 @@ impl WorkerHandle {
     ///
     /// A thread that is blocked for a call says which, and gets only what that call waits for.
     pub fn next(&self, blocked_in: Option<CallId>) -> Option<Taken> {
-        self.take_after(blocked_in, |_| {})
+        self.take_after(blocked_in, Instant::now(), |_| {})
     }
 
     /// Ends a call, and goes on as [`next`](Self::next) does, under the same hold of the lock.
@@ -84,10 +84,19 @@ impl WorkerHandle {
         &self,
         call: CallId,
         outcome: Outcome,
-        value: Payload,
+        mut value: Payload,
         blocked_in: Option<CallId>,
     ) -> Option<Taken> {
-        self.take_after(blocked_in, |state| {
+        let now = Instant::now();
+        if let Some(batch) = &self.handover.borrow().calls
+            && outcome == Outcome::Returned
+            && value.extras.is_none()
+            && !(self.receiver.slice_is_over(now) || self.pool.submissions.may_beat(batch.priority))
+            && let Some(next) = batch.advance(call, &mut value, now)
+        {
+            return Some(next);
+        }
+        self.take_after(blocked_in, now, |state| {
             state.finish(call, outcome, value);
             state.follow_up();
         })
@@ -97,24 +106,28 @@ impl WorkerHandle {
     fn take_after(
         &self,
         blocked_in: Option<CallId>,
+        mut now: Instant,
         change: impl FnOnce(&mut State),
     ) -> Option<Taken> {
         let mut change = Some(change);
+        let out = &mut *self.handover.borrow_mut();
+        (out.items, out.calls) = (None, None);
         loop {
-            let now = Instant::now();
             let may_take = blocked_in.is_some() || self.receiver.may_take_call(now);
-            let next = self.pool.with_state_at(now, |state| {
-                change.take().into_iter().for_each(|change| change(state));
+            let next = self.pool.with_state_for(Some(self.id), now, |state| {
+                if let Some(batch) = out.ranges.take() {
+                    state.end_range_batch(batch);
+                }
+                if let Some(change) = change.take() {
+                    change(state);
+                }
                 // With no call to take, it joins the idle list even after its time slice.
                 // Otherwise the next call would wake a second worker.
                 let is_idle = |state: &mut State| state.queue.is_empty() && !state.empty_injector();
-                (may_take || is_idle(state)).then(|| state.take(self.id, blocked_in))
+                (may_take || is_idle(state)).then(|| state.take(self.id, blocked_in, out))
             });
             match next {
-                Some(Next::Call(mut start)) => {
-                    self.batch.replace(start.batch.take());
-                    return Some(start);
-                }
+                Some(Next::Call) => return out.call.take(),
                 Some(Next::BackOff) => std::thread::sleep(backoff::INTERVAL),
                 Some(Next::Nothing) => return None,
                 None => {
@@ -123,6 +136,7 @@ impl WorkerHandle {
                     return None;
                 }
             }
+            now = Instant::now();
         }
     }
 
@@ -130,10 +144,14 @@ impl WorkerHandle {
     /// run. If not, nothing is recorded, and the item must go to [`finish`](Self::finish).
     #[inline]
     pub fn finish_item(&self, value: &[u8]) -> bool {
-        self.batch
-            .borrow()
-            .as_ref()
-            .is_some_and(|batch| batch.advance(value))
+        let items = &self.handover.borrow().items;
+        items.as_ref().is_some_and(|batch| batch.advance(value))
+    }
+
+    /// The same for a range. Returns the bounds of the next.
+    #[inline]
+    pub fn finish_range(&self, value: &[u8]) -> Option<(u64, u64)> {
+        self.handover.borrow_mut().ranges.as_mut()?.advance(value)
     }
 
     /// Sends a stream's next value.

@@ -4,11 +4,12 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use loom::thread::{self, JoinHandle};
 use wakepool_core::pool::{CallId, Caller, Cause, Close, Config, Event, Header, Options, Owner};
 use wakepool_core::pool::{Payload, Pool, Receiver, Taken, ToCaller, ToOwner, Total, WorkerId};
+use wakepool_core::time::Instant;
 
 use crate::common::{header, read, receiver};
 use crate::park;

@@ -34,7 +34,7 @@ pub struct Run {
     pub call: CallId,
     pub part: u64,
     pub worker: WorkerId,
-    /// Whether `finish_item` let it start.
+    /// Whether it started without the pool's lock.
     pub in_batch: bool,
 }
 
@@ -208,7 +208,8 @@ impl Worker<'_> {
 
     fn start(&mut self, start: &Taken) {
         let (process, first) = (self.process, start.parts.0);
-        for part in first.. {
+        let mut part = first;
+        loop {
             process.log(Run {
                 call: start.header.id,
                 part,
@@ -216,7 +217,10 @@ impl Worker<'_> {
                 in_batch: part > first,
             });
             match process.target.as_ref().unwrap()(self, start) {
-                Ending::Return if start.header.kind == Kind::Map && self.finish_item() => continue,
+                Ending::Return if let Some(next) = self.next_in_batch(start.header.kind, part) => {
+                    part = next;
+                    continue;
+                }
                 Ending::Return => self.finish(start.id, Outcome::Returned),
                 Ending::Throw => self.finish(start.id, Outcome::Threw),
                 Ending::Die => self.exit = Some(true),
@@ -230,11 +234,16 @@ impl Worker<'_> {
         }
     }
 
-    fn finish_item(&self) -> bool {
-        self.handle.finish_item(&[])
+    /// Ranges are known by where they start.
+    fn next_in_batch(&self, kind: Kind, part: u64) -> Option<u64> {
+        match kind {
+            Kind::Map => self.handle.finish_item(&[]).then_some(part + 1),
+            Kind::Split => self.handle.finish_range(&[]).map(|bounds| bounds.0),
+            _ => None,
+        }
     }
 
-    /// The item of a map that this worker runs now.
+    /// The item or range that this worker runs now.
     pub fn item(&self) -> u64 {
         let runs = self.process.runs();
         runs.iter().rfind(|it| it.worker == self.id).unwrap().part
