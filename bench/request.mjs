@@ -37,13 +37,13 @@ async function awaitTurn() {
  * Calls `time(ms)` in each of this process's turns. Gives the means of the `cost` and `cpu` that it
  * returned, with the rest of what it returned last.
  */
-export async function inTurns(time, ms = TURN_MS) {
+export async function inTurns(time, { ms = TURN_MS, turns = TURNS } = {}) {
   let [cost, cpu, last] = [0, 0]
-  for (let turn = 0; turn < TURNS; turn++) {
+  for (let turn = 0; turn < turns; turn++) {
     await awaitTurn()
     last = await time(ms)
-    cost += last.cost / TURNS
-    cpu += last.cpu / TURNS
+    cost += last.cost / turns
+    cpu += last.cpu / turns
   }
   await awaitTurn()
   return { ...last, cost, cpu }

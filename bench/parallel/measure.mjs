@@ -2,10 +2,11 @@
 // Prints one line of JSON: the cost of an item, and its CPU time in microseconds.
 
 import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
+import { fileURLToPath } from 'node:url'
 import { Worker } from 'node:worker_threads'
 import { inTurns, print, request } from '../request.mjs'
-import { cold } from './cold.mjs'
 import { repeat } from './repeat.mjs'
 import rows from './rows.mjs'
 
@@ -56,7 +57,8 @@ async function warm() {
 }
 
 if (row.id === 'cold') {
-  print(await cold(library, { threads, concurrency }))
+  const args = [fileURLToPath(here('cold.mjs')), library, JSON.stringify({ threads, concurrency })]
+  print(await inTurns(() => JSON.parse(execFileSync(process.execPath, args)), { turns: 2 }))
 } else {
   const { cost, cpu } = await (library === row.limit ? twoLoops() : warm())
   print({ cost: row.unit === 'ms' ? cost / 1e3 : cost, cpu })

@@ -69,7 +69,7 @@ function timeAlone(action) {
 
 export async function time(load, _pool, { ms } = {}) {
   await warmUp(load)
-  const { results, cost, cpu } = await inTurns((turn) => repeat(load, turn), ms)
+  const { results, cost, cpu } = await inTurns((turn) => repeat(load, turn), { ms })
   check(results, load)
   if (!load.alone) return { cost, cpu }
   const work = timeAlone(load.alone)

@@ -36,11 +36,18 @@ function checkPriority(name: string, value: unknown): number {
   )
 }
 
+/** FNV-1a. The result is negative, so that it names no thread directly. */
+function hashOf(text: string): number {
+  let hash = 0x811c9dc5
+  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193)
+  return -1 - (hash >>> 0)
+}
+
 /** Gives the number that stands for the key. */
 export function checkKey(name: string, value: unknown): number {
-  if (typeof value === 'string') return native.keyOf(value)
+  if (typeof value === 'string') return hashOf(value)
   // To Rust, NaN means that there is no key.
-  if (typeof value === 'number') return Number.isNaN(value) ? native.keyOf('NaN') : value
+  if (typeof value === 'number') return Number.isNaN(value) ? hashOf('NaN') : value
   throw wrongType(name, 'a string or a number', value)
 }
 

@@ -125,12 +125,6 @@ pub(crate) fn stage_options([timeout, key, parent]: [f64; 3], []: [Memory; 0]) -
     Ok(0.0)
 }
 
-/// The number that stands for a string as a key.
-#[napi(catch_unwind)]
-pub fn key_of(text: Utf16String) -> f64 {
-    core::key_of(&text)
-}
-
 #[napi(catch_unwind)]
 pub fn caller_open(env: &Env, inbox: u32, pool: u32) -> Result<u32> {
     thread_local!(static HAS_HOOK: Cell<bool> = const { Cell::new(false) });

@@ -26,7 +26,7 @@ const SWITCHED: Duration = Duration::from_nanos(1200);
 /// processes take two to eight times as long.
 const SLICE_LOST: Duration = Duration::from_micros(500);
 /// Spins then last this long, and do not yield: enough for a peer that is running to answer.
-const BRIEF: Duration = Duration::from_micros(2);
+const BRIEF: Duration = Duration::from_micros(6);
 /// The longest that spins stay brief for that reason.
 const MAX_CROWDED: Duration = Duration::from_millis(100);
 

@@ -147,9 +147,3 @@ pub(super) fn index_of(key: f64, threads: usize) -> u16 {
     let bits = if key.is_nan() { 0 } else { key.to_bits() };
     fastrand::Rng::with_seed(bits).usize(..threads) as u16
 }
-
-/// A number that stands for a string as a key. It is negative, so it names no thread directly.
-pub fn key_of(text: &[u16]) -> f64 {
-    use std::hash::BuildHasher;
-    -1.0 - (rustc_hash::FxBuildHasher.hash_one(text) >> 12) as f64
-}

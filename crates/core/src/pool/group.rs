@@ -22,7 +22,7 @@ use crate::time::Instant;
 /// How many items a map reads until a result shows how large results are.
 const FIRST_ITEMS_AHEAD: u64 = 64;
 /// A split's default. A nested one has fewer, because it often takes only microseconds.
-const RANGES_PER_THREAD: u64 = 16;
+const RANGES_PER_THREAD: u64 = 32;
 const NESTED_RANGES_PER_THREAD: u64 = 4;
 
 /// What a caller asks for.

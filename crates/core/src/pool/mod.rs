@@ -59,7 +59,7 @@ mod worker_handle;
 
 pub use attachment::{Attachment, AttachmentKind};
 pub use begin::{Args, Taken};
-pub use call::{Header, Kind, Options, Priority, Timeout, UNNUMBERED, key_of};
+pub use call::{Header, Kind, Options, Priority, Timeout, UNNUMBERED};
 pub use caller::Caller;
 pub use close::Close;
 pub use event::{

@@ -11,6 +11,7 @@ use crate::owner::{Heard, Model};
 use crate::worker::Ending;
 
 const MAP: CallId = 1;
+const SPLIT: CallId = 1;
 /// The first item runs alone, and the next two as a batch.
 const ITEMS: u64 = 4;
 
@@ -117,5 +118,58 @@ fn a_close_cancels_only_the_items_that_have_not_started() {
     let race = |pool: &mut Model| pool.close(Close::CancelQueued);
     check(1, Ending::Return, race, |item, heard, has_run| {
         returned(item, heard, has_run) || (!has_run && heard == Some(Heard::Closed))
+    });
+}
+
+/// Range 2 of 3 ends as `ending` says. Returns with the split released.
+fn split(threads: usize, ending: Ending, race: fn(&Model)) -> Model {
+    let pool = Model::new(config(threads), move |worker, _| match worker.item() {
+        2 => ending,
+        _ => Ending::Return,
+    });
+    let mut pool = pool.warm();
+    let header = Header {
+        kind: Kind::Split,
+        ..header(SPLIT)
+    };
+    let ranges = Parts::Ranges {
+        length: 3,
+        pieces: Some(3),
+    };
+    let opened = pool
+        .caller
+        .open(header, Options::default(), ranges, Payload::default());
+    opened.unwrap();
+    race(&pool);
+    pool.poll_until(|it| it.outcomes.is_released(SPLIT));
+    pool
+}
+
+#[test]
+fn each_range_has_its_result_before_its_split_is_released() {
+    model(2, || {
+        let mut pool = split(2, Ending::Return, |_| {});
+        let ranges = [0, 1, 2].map(|part| pool.outcomes.of_part(SPLIT, part));
+        assert_eq!(ranges, [Some(Heard::Returned); 3]);
+        pool.clean_up();
+    });
+}
+
+#[test]
+fn no_range_starts_once_an_aborted_split_is_released() {
+    model(2, || {
+        let mut pool = split(2, Ending::Return, |pool| pool.abort(SPLIT));
+        let runs = pool.runs();
+        pool.clean_up();
+        assert_eq!(pool.runs(), runs);
+    });
+}
+
+#[test]
+fn a_death_in_a_batch_of_ranges_fails_the_split() {
+    model(3, || {
+        let mut pool = split(1, Ending::Die, |_| {});
+        pool.clean_up();
+        assert_eq!(pool.totals(), [0, 1, 0, 0]);
     });
 }

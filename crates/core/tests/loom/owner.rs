@@ -40,7 +40,20 @@ impl Outcomes {
         let (part, count, heard) = match event {
             ToCaller::Returned { part, .. } => (part, 1, Heard::Returned),
             ToCaller::Threw { part, .. } => (part, 1, Heard::Threw),
-            ToCaller::Results(results) => (results.first, results.count, Heard::Returned),
+            ToCaller::Results(results) => {
+                // The values are empty, so each is only its header. A map's name no range.
+                let headers = results.payload.bytes.as_chunks().0.iter();
+                let ranges: Vec<_> = headers.map(|&it| u64::from_le_bytes(it) >> 32).collect();
+                if ranges.iter().any(|&range| range > 0) {
+                    let value = Payload::default;
+                    let returned = |&part| ToCaller::Returned {
+                        part,
+                        value: value(),
+                    };
+                    return ranges.iter().for_each(|it| self.record(call, returned(it)));
+                }
+                (results.first, results.count, Heard::Returned)
+            }
             ToCaller::Failed { part, count, cause } => match cause {
                 Cause::Aborted(_) => panic!("a caller was told of its own abort"),
                 Cause::Timeout => (part, count, Heard::Timeout),
