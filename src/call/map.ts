@@ -131,7 +131,8 @@ export class MapCall extends BufferedCall implements ItemSink {
   #push(position: number, item: unknown): void {
     const { client } = this
     const { key: keyOf, transfer: transferOf } = this.#options
-    const [key, transfer] = [keyOf?.(item), transferOf?.(item)]
+    const key = keyOf?.(item)
+    const transfer = transferOf?.(item)
     const index = key === undefined ? NaN : checkKey("key's result", key)
     const list = transfer === undefined ? undefined : checkArray("transfer's result", transfer)
     const encoded = client.encode(this.#number, this.#target, [item], list)

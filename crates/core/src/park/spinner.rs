@@ -25,9 +25,7 @@ const SWITCHED: Duration = Duration::from_nanos(1200);
 /// compiler. A sleeper would have had its core back at once. Ignoring that makes calls beside busy
 /// processes take two to eight times as long.
 const SLICE_LOST: Duration = Duration::from_micros(500);
-/// Spins then last this long, and do not yield: enough for a peer that is running to answer.
-const BRIEF: Duration = Duration::from_micros(6);
-/// The longest that spins stay brief for that reason.
+/// The longest that spins do not yield for that reason.
 const MAX_CROWDED: Duration = Duration::from_millis(100);
 
 /// One thread's record of whether spinning has paid lately.
@@ -83,7 +81,7 @@ impl Spinner {
         self.crowded.as_ref().is_some_and(|it| now < it.end)
     }
 
-    /// Keeps spins brief for as long as the slice was, or for longer if one was lost just before.
+    /// Keeps spins from yielding for as long as the slice was, or for longer if one was lost just before.
     #[cold]
     fn lose_slice(&mut self, slice: Range<Instant>) {
         let lost = slice.end - slice.start;
@@ -99,7 +97,7 @@ impl Spinner {
         start: Instant,
         limit: Duration,
     ) -> Duration {
-        let limit = if self.is_crowded(start) { BRIEF } else { limit };
+        let may_yield = !self.is_crowded(start);
         let mut waited = Duration::ZERO;
         let mut yield_at = if self.shares_core {
             waited
@@ -108,7 +106,7 @@ impl Spinner {
         };
         while waited < limit {
             // The peer may be waiting for this very core.
-            if limit > BRIEF && waited >= yield_at {
+            if may_yield && waited >= yield_at {
                 std::thread::yield_now();
                 let before = std::mem::replace(&mut waited, start.elapsed());
                 let away = waited - before;
