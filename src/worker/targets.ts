@@ -67,7 +67,7 @@ export class Target {
 
 /**
  * V8 reads a module's export quickly only from code that reads no other. Without this, tiny calls
- * take a quarter longer once a thread has served two targets.
+ * cost their worker a quarter more once it has served two targets.
  */
 function readerOf(name: string): ((holder: Holder) => unknown) | undefined {
   try {

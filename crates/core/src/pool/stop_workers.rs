@@ -280,23 +280,21 @@ impl State {
         worker.enter(Phase::Stopped(reason), self.now);
         let cause = if has_loaded { Cause::Died } else { Cause::Load }(Arc::clone(&exit));
 
-        let mut reported = self.lose_calls(id, &cause) || exit.thrown.is_none();
+        let reported = self.lose_calls(id, &cause) || exit.thrown.is_none();
         if has_loaded && !self.config.is_actor {
             self.metrics.restarts += u64::from(self.has_index(id));
             // Its work shows that the module can load, whatever became of another thread.
             self.failure.take_if(|_| has_worked);
+            if !reported {
+                self.tell_owner(ToOwner::Warning(cause));
+            }
         } else {
-            // An actor's every later call tells of its failure to load.
-            reported |= !has_loaded && self.config.is_actor;
             self.failure.get_or_insert(Failure {
-                cause: cause.clone(),
+                cause,
                 at: self.now,
-                reported,
+                // An actor's every later call tells of its failure to load.
+                reported: reported || (!has_loaded && self.config.is_actor),
             });
-            reported = true;
-        }
-        if !reported {
-            self.tell_owner(ToOwner::Warning(cause));
         }
         // One that dies idle is replaced only on demand: it may do so every time.
         self.vacate(id, had_calls);
