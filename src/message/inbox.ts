@@ -9,6 +9,9 @@ import { stopListeningForSharedMemory } from './ports.js'
 import { inbox } from './thread.js'
 import { onTrim, trimNow } from './trim.js'
 
+const readNatively = native.rawRead()
+const waitNatively = native.rawWait()
+const blockNatively = native.rawBlock()
 const { Poll, Look, Yield } = native.Wait
 const { Returned, Yielded } = native.FrameKind
 /** A result of this many bytes takes about a time slice to decode. */
@@ -81,11 +84,16 @@ const waitAfterMicrotasks = (): void => nextTick(wait)
 function wait(): void {
   const wasEager = eager
   waitQueued = eager = false
-  const next = native.inboxWait(inbox, counts.expected > 0, wasEager, counts.holds > 0)
+  const next = waitNatively(inbox, +(counts.expected > 0), +wasEager)
   if (next === Poll || (next === Look && frame.hasUnread)) rootScope.runInAsyncScope(poll)
   else if (next === Look) rootScope.runInAsyncScope(look)
   else if (next === Yield) pollNextTurn()
-  else hooks.sleeping?.()
+  else sleep()
+}
+
+function sleep(): void {
+  native.inboxSleep(inbox, counts.holds > 0)
+  hooks.sleeping?.()
 }
 
 function pollNextTurn(): void {
@@ -129,7 +137,7 @@ function read(shouldYield: () => boolean): boolean {
   const hadUnread = frame.hasUnread
   if (hadUnread && !handleFrames(shouldYield)) return true
   // The caller may have taken an unpark, so this looks at the inbox even after leftovers.
-  while (!frame.filled(native.inboxRead(inbox, frame.buffer, frame.mustFit)));
+  while (!frame.filled(readNatively(inbox, +frame.mustFit, frame.buffer)));
   if (!frame.hasUnread) return hadUnread
   handleFrames(shouldYield)
   return true
@@ -180,7 +188,7 @@ export function block(ms: number): void {
   // An unpark that is taken here must not be missed by the event loop later.
   if (users > 0) pollNextTurn()
   const hasWork = hooks.takeCallsBlocked?.() === true || frame.hasUnread
-  const unparked = native.inboxBlock(inbox, hasWork ? 0 : ms)
+  const unparked = blockNatively(inbox, hasWork ? 0 : ms) === 1
   if (!(readNow() || unparked || hasWork)) hooks.stalled?.()
 }
 

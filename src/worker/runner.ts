@@ -18,6 +18,7 @@ import { findRunning, Running, suspended, thread, within } from './running.js'
 import { dropOwnFrames } from './stacks.js'
 import type { Target, Targets } from './targets.js'
 
+const nextCall = native.rawNext()
 const finishCall = native.rawFinish()
 const finishItem = native.rawFinishItem()
 const finishRange = native.rawFinishRange()
@@ -81,7 +82,7 @@ function serveBlocked(): boolean {
 }
 
 const next = (blockedIn: number): number =>
-  native.workerNext(link.worker, blockedIn, frame.buffer, frame.mustFit)
+  nextCall(link.worker, blockedIn, +frame.mustFit, frame.buffer)
 
 /** Runs calls until there is none, and returns whether there were any. */
 function serve(blockedIn: number, given: number | undefined): boolean {

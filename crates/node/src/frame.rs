@@ -86,7 +86,7 @@ pub enum FrameKind {
     Connect,
     /// to
     Connected,
-    /// call. These arguments are shared by its parts. Only `workerNext` gives this and the next.
+    /// call. These arguments are shared by its parts. Only `rawNext` gives this and the next.
     Args,
     /// id, call, kind, target, flags, and the first part and the one after the last
     Call,

@@ -91,13 +91,9 @@ pub fn inbox_listen(env: &Env, inbox: u32, on_unpark: Option<Function<(), ()>>) 
 /// room that it needs, negated; or with `must_fit`, it comes without its payload.
 ///
 /// A frame with extras goes alone, so that they are taken before any user code runs.
-#[napi(catch_unwind)]
-pub fn inbox_read(
-    inbox: u32,
-    #[napi(ts_arg_type = "ArrayBuffer")] mut buffer: Memory,
-    must_fit: bool,
-) -> Result<f64> {
-    with(inbox, |open| {
+pub(crate) fn read([inbox, must_fit]: [f64; 2], [mut buffer]: [Memory; 1]) -> Result<f64> {
+    let must_fit = must_fit != 0.0;
+    with(inbox as u32, |open| {
         let (out, reader) = (buffer.bytes(), open.receiver.inbox().id());
         let (mut end, mut frames_left, mut needed) = (0, MAX_FRAMES, 0);
         open.arrived.clear();
@@ -146,22 +142,25 @@ pub fn inbox_slice_is_over(inbox: u32) -> Result<bool> {
     with(inbox, |open| open.receiver.slice_is_over(Instant::now()))
 }
 
-/// With `holds`, the event loop stays alive while the thread sleeps.
+pub(crate) fn wait([inbox, expected, eager]: [f64; 3], []: [Memory; 0]) -> Result<f64> {
+    let wait = with(inbox as u32, |it| {
+        it.receiver.wait(expected != 0.0, eager != 0.0)
+    })?;
+    Ok((Wait::from(wait) as u32).into())
+}
+
+/// Call after `Sleep`. With `holds`, the event loop stays alive while the thread sleeps.
 #[napi(catch_unwind)]
-pub fn inbox_wait(env: &Env, inbox: u32, expected: bool, eager: bool, holds: bool) -> Result<Wait> {
-    with(inbox, |open| {
-        let wait = open.receiver.wait(expected, eager);
-        if let Some(function) = open.function.as_mut().filter(|_| wait == core::Wait::Sleep) {
-            function.hold_event_loop(env, holds || open.receiver.is_held())?;
-        }
-        Ok(wait.into())
+pub fn inbox_sleep(env: &Env, inbox: u32, holds: bool) -> Result<()> {
+    with(inbox, |open| match &mut open.function {
+        Some(function) => function.hold_event_loop(env, holds || open.receiver.is_held()),
+        None => Ok(()),
     })?
 }
 
-#[napi(catch_unwind)]
-pub fn inbox_block(inbox: u32, ms: f64) -> Result<bool> {
+pub(crate) fn block([inbox, ms]: [f64; 2], []: [Memory; 0]) -> Result<f64> {
     let limit = Duration::try_from_secs_f64(ms.max(0.0) / 1e3).unwrap_or(Duration::MAX);
-    with(inbox, |open| open.receiver.block(limit))
+    with(inbox as u32, |open| open.receiver.block(limit).into())
 }
 
 #[napi(catch_unwind)]

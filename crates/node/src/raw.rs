@@ -1,5 +1,6 @@
 //! The functions that every call, item or poll passes through. napi-rs does not wrap them, because
 //! its bookkeeping is a tenth of a tiny call's cost. Each export here returns one of them.
+//! They take only numbers and buffers, so 0 and 1 stand for false and true.
 
 use std::panic::{UnwindSafe, catch_unwind};
 use std::ptr::null_mut;
@@ -9,7 +10,7 @@ use napi::{Env, Error, JsError, Result, check_status, sys};
 use napi_derive::napi;
 
 use crate::convert::Memory;
-use crate::{caller, task, worker};
+use crate::{caller, inbox, task, worker};
 
 const MAX_ARGUMENTS: usize = 8;
 
@@ -68,7 +69,40 @@ pub fn raw_push_item(env: &Env) -> Result<Function<'_, (), f64>> {
     })
 }
 
-/// Ends a call, and then does as `workerNext` does with `next`.
+/// Writes events as frames. `inbox::read` says what it returns.
+#[napi(
+    catch_unwind,
+    ts_return_type = "(inbox: number, mustFit: number, buffer: ArrayBuffer) => number"
+)]
+pub fn raw_read(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "read", inbox::read)
+}
+
+/// Says what a thread that has run out of microtasks does next.
+#[napi(
+    catch_unwind,
+    ts_return_type = "(inbox: number, expected: number, eager: number) => Wait"
+)]
+pub fn raw_wait(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "wait", inbox::wait)
+}
+
+/// Blocks for `ms` at most, and returns whether the thread was unparked.
+#[napi(catch_unwind, ts_return_type = "(inbox: number, ms: number) => number")]
+pub fn raw_block(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "block", inbox::block)
+}
+
+/// Writes the frame of a call to start, and returns as `rawRead` does.
+#[napi(
+    catch_unwind,
+    ts_return_type = "(worker: number, blockedIn: number, mustFit: number, buffer: ArrayBuffer) => number"
+)]
+pub fn raw_next(env: &Env) -> Result<Function<'_, (), f64>> {
+    raw_function!(env, "next", worker::next)
+}
+
+/// Ends a call, and then does as `rawNext` does with `next`.
 #[napi(
     catch_unwind,
     ts_return_type = "(worker: number, call: number, blockedIn: number, flags: number, length: number, buffer: ArrayBuffer, next: ArrayBuffer) => number"

@@ -85,7 +85,7 @@ fn frame_of(start: &Taken) -> Frame<'_> {
 }
 
 impl Worker {
-    /// Writes one frame, and returns as `inboxRead` does.
+    /// Writes one frame, and returns as `inbox::read` does.
     #[inline(always)]
     fn write(&mut self, start: Option<Taken>, out: &mut [u8], must_fit: bool) -> f64 {
         self.arrived.clear();
@@ -138,19 +138,16 @@ pub fn worker_loaded(worker: u32) -> Result<()> {
     with(worker, |it| it.handle.loaded())
 }
 
-#[napi(catch_unwind)]
-pub fn worker_next(
-    worker: u32,
-    blocked_in: f64,
-    #[napi(ts_arg_type = "ArrayBuffer")] mut buffer: Memory,
-    must_fit: bool,
+pub(crate) fn next(
+    [worker, blocked_in, must_fit]: [f64; 3],
+    [mut buffer]: [Memory; 1],
 ) -> Result<f64> {
-    with(worker, |it| {
+    with(worker as u32, |it| {
         let start = it
             .kept
             .take()
             .or_else(|| it.handle.next(call_id(blocked_in)));
-        it.write(start, buffer.bytes(), must_fit)
+        it.write(start, buffer.bytes(), must_fit != 0.0)
     })
 }
 
