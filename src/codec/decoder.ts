@@ -162,7 +162,7 @@ export class Decoder extends Reader {
     return this.recurse(this.openRecord(shape, -1))
   }
 
-  array(): unknown[] {
+  private array(): unknown[] {
     const length = this.count()
     const array = newArray(length)
     for (let i = 0; i < length; i++) putElement(array, i, this.value())

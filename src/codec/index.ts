@@ -115,9 +115,7 @@ export function decode(
   const tag = source.bytes[start]
   if (tag === Tag.INT) return source.view.getInt32(start + 1, true)
   if (tag === Tag.DOUBLE) return source.view.getFloat64(start + 1, true)
-  if (tag === Tag.UNDEFINED) return undefined
-  const decoder = new Decoder(source, values, shared)
-  return tag === Tag.ARRAY ? (decoder.skip(1), decoder.array()) : decoder.value()
+  return tag === Tag.UNDEFINED ? undefined : new Decoder(source, values, shared).value()
 }
 
 /** A decoding that can be paused. */

@@ -1,15 +1,15 @@
 //! Long strings and byte runs, copied straight between JavaScript values and messages.
 
 use std::cell::RefCell;
-use std::collections::{TryReserveError, VecDeque};
+use std::collections::VecDeque;
 use std::ptr::null_mut;
 
 use napi::bindgen_prelude::{Uint8ArraySlice, Unknown};
-use napi::{Env, Error, JsString, JsValue, Result, check_status, sys};
+use napi::{Env, JsString, JsValue, Result, check_status, sys};
 use napi_derive::napi;
 use wakepool_core::pool::Blob;
 
-use crate::convert::invalid;
+use crate::convert::{invalid, out_of_memory};
 use crate::spares::{self, Spares};
 
 thread_local! {
@@ -36,7 +36,7 @@ pub(crate) fn swap_arrived(other: &mut VecDeque<Blob>) {
 fn stage(index: u32, blob: Result<Blob>) -> Result<()> {
     let staged = STAGED.with_borrow_mut(|staged| {
         staged.truncate(index as usize);
-        staged.try_reserve(1).map_err(no_room)?;
+        staged.try_reserve(1).map_err(out_of_memory)?;
         staged.push(blob?);
         Ok(())
     });
@@ -46,11 +46,6 @@ fn stage(index: u32, blob: Result<Blob>) -> Result<()> {
 fn next_arrived() -> Result<Blob> {
     let blob = ARRIVED.with_borrow_mut(VecDeque::pop_front);
     blob.ok_or_else(|| invalid("no blob is waiting"))
-}
-
-#[cold]
-pub(crate) fn no_room(_: TryReserveError) -> Error {
-    Error::from_reason("out of memory while copying a value")
 }
 
 type GetString<Unit> =
@@ -63,7 +58,7 @@ fn copy_string<T, Unit>(text: Unknown, get: GetString<Unit>, spares: &Spares<T>)
     // SAFETY: the value is live, and with no buffer this only reports the length.
     let status = unsafe { get(env, value, null_mut(), 0, &mut length) };
     check_status!(status, "expected a string")?;
-    let mut units = spares.take(length + 1).map_err(no_room)?;
+    let mut units = spares.take(length + 1).map_err(out_of_memory)?;
     // SAFETY: there is room for `length` units and a terminator. Node reports how many it wrote.
     unsafe {
         let start = units.as_mut_ptr().cast();
@@ -97,7 +92,7 @@ pub fn blob_stage_bytes(index: u32, bytes: &[u8]) -> Result<()> {
         index,
         spares::BYTES
             .take(bytes.len())
-            .map_err(no_room)
+            .map_err(out_of_memory)
             .map(|mut copy| {
                 copy.extend_from_slice(bytes);
                 Blob::Bytes(copy)

@@ -12,7 +12,8 @@ pub fn invalid(reason: &str) -> Error {
     Error::new(Status::InvalidArg, reason)
 }
 
-pub fn out_of_memory(_: OutOfMemory) -> Error {
+#[cold]
+pub fn out_of_memory(_: impl Into<OutOfMemory>) -> Error {
     Error::from_reason("out of memory while copying a value")
 }
 

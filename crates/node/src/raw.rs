@@ -1,6 +1,6 @@
 //! The functions that every call, item or poll passes through. napi-rs does not wrap them, because
-//! its bookkeeping is a tenth of a tiny call's cost. Each export here returns one of them.
-//! They take only numbers and buffers, so 0 and 1 stand for false and true.
+//! its bookkeeping adds a few percent to a tiny call for each. Each export here returns one of
+//! them. They take only numbers and buffers, so 0 and 1 stand for false and true.
 
 use std::panic::{UnwindSafe, catch_unwind};
 use std::ptr::null_mut;

@@ -12,8 +12,7 @@ use napi_derive::napi;
 use rustc_hash::FxBuildHasher;
 use wakepool_core::shared_map::SharedMap;
 
-use crate::blobs::no_room;
-use crate::convert::Memory;
+use crate::convert::{Memory, out_of_memory};
 use crate::natives;
 
 /// `sharedMapGet` writes the value's version here, as an `f64`, and then the value.
@@ -214,7 +213,7 @@ pub fn shared_map_set(
     );
     let expected = expected.map(|version| version as u64);
     let set = write(id, |map| map.set(key, value, expected))?;
-    set.map_err(no_room)
+    set.map_err(out_of_memory)
 }
 
 /// Returns the sum, or nothing if the key's value is not a number, which starts with `tag`.
@@ -227,7 +226,7 @@ pub fn shared_map_add(
     n: f64,
 ) -> Result<Option<f64>> {
     let key = key.first(key_length as usize)?;
-    write(id, |map| map.add(key, tag, n))?.map_err(no_room)
+    write(id, |map| map.add(key, tag, n))?.map_err(out_of_memory)
 }
 
 #[napi(catch_unwind)]
